@@ -50,6 +50,8 @@ export function checkValues(config: Config, tenants: readonly string[] = []): Va
   ];
   for (const key of config.entries.keys()) {
     const meant = nearMiss(key, known);
+    // A proxy's lines are usually pasted in all their spellings.
+    if (meant?.endsWith("_PROXY") && config.entries.has(meant)) continue;
     if (meant && (!isAgentKey(key) || isAgentKey(meant)))
       throw badSetting(
         config,

@@ -10,6 +10,8 @@ export type AgentName = (typeof AGENTS)[number];
 export const KEYS = {
   GITHUB_ORG: [is.login],
   GITHUB_API_URL: [is.url("https", "http"), "https://api.github.com"],
+  HTTPS_PROXY: [is.proxy],
+  NO_PROXY: [is.words, ""],
   WORKSPACE: [is.path],
   CACHE_DIR: [is.path],
   HEARTBEAT_HOME: [is.path],

@@ -32,6 +32,7 @@ export const RepoSettings = z
     test: Command,
     fixers: List,
     needs: List,
+    ignore_checks: List,
     authority: z.enum(["review", "assemble", "ship"]),
     deploy_env: List,
     deploy_mounts: List,

@@ -96,6 +96,13 @@ export const url = (...schemes: string[]): z.ZodType<string, string> =>
     },
   );
 
+/** Its scheme may be left out, as curl allows. */
+export const proxy = text
+  .transform((value) => (value.includes("://") ? value : `http://${value}`))
+  .pipe(url("http", "https"));
+
+export const words = text.transform((value) => value.toLowerCase().match(/[^\s,]+/g) ?? []);
+
 export const login = reading("the bare name of an org or a user, as in github.com/NAME", (value) =>
   /^[\w-]+$/.test(value) ? value : undefined,
 );
