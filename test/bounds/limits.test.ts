@@ -1,9 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
 import { MAX_ISSUE_CHARS } from "../../scripts/lib/cycle/requests/issue-requests.ts";
 import { unblockTask } from "../../scripts/lib/cycle/requests/owner-tasks.ts";
 import { dateText } from "../../scripts/lib/report/local-time.ts";
+import { temporaryFolder } from "../../scripts/lib/sandbox/temporary.ts";
 import { compiled, run } from "../support/cli.ts";
 import { mailDrop } from "../support/kill.ts";
 import { testWith } from "../support/needs.ts";
@@ -95,9 +96,33 @@ describe.each(["bwrap", "none"])("with SANDBOX=%s", (kind) => {
   });
 });
 
-testWith("bwrap")("files in the sandbox's own /tmp, /dev/shm and home count as memory", async () => {
-  const script = 'for to in /tmp /dev/shm "$HOME" /var/tmp; do head -c 18M /dev/zero >"$to/big"; done; sleep 600';
+testWith("bwrap")("files in the sandbox's own root and /dev/shm count as memory", async () => {
+  const script = 'for to in /sandbox /dev/shm; do head -c 36M /dev/zero >"$to/big"; done; sleep 600';
   expect(await shell(sandboxOf("bwrap", { memoryBytes: 60 * MB }), script)).toMatchObject(KILLED);
+});
+
+testWith("bwrap")("/tmp, /var/tmp and the home are on disk, count as no memory, and go with the command", async () => {
+  const disk = scratch();
+  const script = `for to in /tmp /var/tmp "$HOME"; do mkdir "$to/cache"; head -c 21M /dev/zero >"$to/cache/big"; done
+    chmod a-w "$HOME/cache"; echo written; sleep 1.2`;
+  let seen = [];
+  const onLine = () => {
+    seen = readdirSync(disk, { recursive: true }).filter((path) => path.endsWith("big"));
+  };
+  const ran = await shell(sandboxOf("bwrap", { scratch: disk, memoryBytes: 20 * MB }), script, { onLine });
+  expect(ran).toMatchObject({ exit: 0 });
+  expect(seen).toHaveLength(3);
+  expect(readdirSync(disk)).toEqual([]);
+});
+
+test("the scratch space of a killed tick is pruned", async () => {
+  await using story = openStory("local");
+  const parent = (await story.harness()).settings.CACHE_DIR;
+  mkdirSync(parent, { recursive: true });
+  const living = temporaryFolder("scratch", parent);
+  writeFiles(living.replace(`.${process.pid}-`, ".99999999-"), { "tmp/big": "" });
+  await story.cli("prune");
+  expect(readdirSync(parent).filter((name) => name.includes("scratch"))).toEqual([basename(living)]);
 });
 
 test("a runaway build and an enormous result each fail their own task, with the cause, and the next is published", async () => {

@@ -8,7 +8,17 @@ export const CRON = { PATH: `/usr/bin:/bin:${dirname(Bun.which("bwrap") ?? "/bin
 /** A sandbox of an owner whose home is empty, unless `settings` says otherwise. */
 export const sandboxOf = (kind, settings = {}, machine = { PATH: process.env.PATH }) =>
   openSandbox(
-    { kind, ownerHome: scratch(), path: undefined, mounts: [], env: {}, hosts: [], hidden: [], ...settings },
+    {
+      kind,
+      ownerHome: scratch(),
+      scratch: scratch(),
+      path: undefined,
+      mounts: [],
+      env: {},
+      hosts: [],
+      hidden: [],
+      ...settings,
+    },
     machine,
   );
 

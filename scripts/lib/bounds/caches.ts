@@ -2,6 +2,7 @@ import { existsSync, renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Harness } from "../harness/harness.ts";
 import { isFinished } from "../rules/task.ts";
+import { abandonedFolders } from "../sandbox/temporary.ts";
 import { releases } from "../state/releases.ts";
 import { liveTasks, repoKey } from "../state/tasks.ts";
 import { readableBytes, removeFolder } from "../toolchain/folders.ts";
@@ -32,6 +33,7 @@ export function leftInCache(harness: Harness): Litter {
   const paths = [
     ...unneeded(harness.settings.CACHE_DIR, CHECKOUTS),
     ...unneeded(harness.settings.CACHE_DIR, /^doctor-(\d+)$/, (pid) => existsSync(`/proc/${pid}`)),
+    ...abandonedFolders([harness.settings.CACHE_DIR]),
     ...unneeded(below(harness, "tasks"), /^[0-9a-f]{8}$/, (id) => unfinished.includes(id)),
     ...unneeded(below(harness, "releases"), REPO_GIT, (key) => underWay.includes(key)),
     ...unneeded(below(harness, "builds"), REPO).flatMap((repo) => unneeded(repo, /^(run|warm\.old)$/)),

@@ -36,6 +36,7 @@ function sandboxOf(settings: Settings): Sandbox {
     mounts: settings.SANDBOX_MOUNTS,
     env: keysOf(settings, (key) => settings.SANDBOX_ENV.includes(key)),
     hosts: settings.SANDBOX_HOSTS,
+    scratch: CACHE_DIR,
     memoryBytes: settings.SANDBOX_MEMORY,
     hidden: [config.file, besideConfig(config, "repos.toml"), ...keyFiles, STATE_DIR, WORKSPACE, CACHE_DIR],
   });

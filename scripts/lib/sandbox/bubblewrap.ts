@@ -16,20 +16,20 @@ import { kill, killAndWait } from "./processes.ts";
 import { openGateway } from "./proxy.ts";
 import { realPath } from "./real-path.ts";
 import type { Command, Ran, Sandbox, SandboxSettings } from "./sandbox.ts";
+import { HOME, openScratch } from "./scratch.ts";
 import { findProgram, searchPath } from "./search-path.ts";
 import { feed, supervise } from "./supervise.ts";
 import { temporaryFolder } from "./temporary.ts";
 import { programPaths, toolchainPaths } from "./toolchains.ts";
 
 const WORK = "/sandbox/work";
-const HOME = "/sandbox/home";
-const IN_MEMORY = ["/", "/dev", "/tmp", HOME];
+const IN_MEMORY = ["/", "/dev"];
 
 const WALLS = [
   ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
   ...["--uid", "1000", "--gid", "1000", "--cap-drop", "ALL", "--hostname", "sandbox"],
   ...["--die-with-parent", "--new-session"],
-  ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/var/tmp", "--tmpfs", HOME],
+  ...["--proc", "/proc", "--dev", "/dev"],
   // When root starts it, the kernel's settings would otherwise be writable by file ownership alone.
   ...["--ro-bind", "/proc/sys", "/proc/sys"],
 ];
@@ -91,11 +91,13 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
     const views = [plan.view, extra, viewOf(open ? RESOLVER_PATHS : []), writableView(command.writable ?? [])];
     const readOnly = (command.readOnly ?? []).filter((path) => lookAt(command.folder, path) !== "missing");
     const allowed = open ? [] : allowList(command.network, plan.mirrors.urls, plan.hosts);
+    await using scratch = openScratch(settings.scratch);
     const gateway = allowed.length > 0 ? await openGateway(allowed) : null;
     try {
       const env = { ...plan.env, ...(gateway && PROXY_ENVIRONMENT), ...command.env };
       const options = [
         ...WALLS,
+        ...scratch.mounts,
         ...(open ? [] : ["--unshare-net"]),
         ...mountArguments(views, hidden),
         ...(gateway ? bridgeMounts(gateway.folder) : []),

@@ -68,6 +68,8 @@ export interface SandboxSettings {
   mounts: readonly string[];
   env: Readonly<Record<string, string>>;
   hosts: readonly string[];
+  /** A folder on disk, in which each command gets its /tmp and its home. */
+  scratch: string;
   /** The most memory that one command may hold. 0 is no limit. */
   memoryBytes?: number;
   /** Files and folders that must stay out of sight even where a mount holds them: config, keys, state, clones. */

@@ -13,9 +13,9 @@ export const temporaryFolder = (purpose: string, parent: string = tmpdir()): str
   mkdtempSync(join(parent, `heartbeat-${purpose}-${namespace()}.${process.pid}-`));
 
 /** This user's temporary folders whose process was killed before it could remove them. */
-export function abandonedFolders(): string[] {
+export function abandonedFolders(parents: readonly string[] = [tmpdir(), SHORT_TMP]): string[] {
   const ours = new RegExp(`^heartbeat-[a-z]+-${namespace()}\\.(\\d+)-\\w{6}$`);
-  return [...new Set([tmpdir(), SHORT_TMP])].filter(existsSync).flatMap((parent) =>
+  return [...new Set(parents)].filter(existsSync).flatMap((parent) =>
     readdirSync(parent).flatMap((name) => {
       const pid = ours.exec(name)?.[1];
       if (!pid || existsSync(`/proc/${pid}`)) return [];

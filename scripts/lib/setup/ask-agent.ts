@@ -81,6 +81,7 @@ function keepShellsPath({ ask, file, value, save, settings }: Interview, program
     env: {},
     hosts: [],
     hidden: [],
+    scratch: "",
   } as const;
   const underCron = searchPath(sandbox, cronEnvironment(file));
   const lost = programs.filter((program) => !findProgram(program, underCron) && Bun.which(program));

@@ -52,10 +52,11 @@ export async function* examine(config: string, depth: Depth): AsyncGenerator<Fin
   async function obstacleTo(check: CheckName): Promise<string | null> {
     const reported = (other: CheckName): boolean => depth.only.includes(other);
     const needsSandbox = check === "toolchains" || (check === "agent" && settings.AGENT !== "none");
+    if ((needsSandbox || check === "sandbox") && !isWritable(settings.CACHE_DIR))
+      return "a CACHE_DIR that can be written";
     if (needsSandbox && reported("sandbox") && !(await works(harness.sandbox.check()))) return "a sandbox";
     if (needsSandbox) await harness.sandbox.check();
     if (check !== "toolchains") return null;
-    if (!isWritable(settings.CACHE_DIR)) return "a CACHE_DIR that can be written";
     if (!settings.GITHUB_ORG) return null;
     if (reported("apps")) return whole && (await works(whole.forge.repos())) ? null : "the heartbeat App";
     if (!whole) await openHarness(settings);
