@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { keepAsStored } from "./attributes.ts";
 import { git, tryGit } from "./git.ts";
 
 /** A commit in a repository of the harness's own: a mirror, or a task's scratch repository. */
@@ -41,6 +42,9 @@ export async function fillRepository({ gitDir, sha }: Revision, into: string, re
   writeFileSync(join(into, "packed-refs"), refs);
 }
 
+/** The file in a clone that names the commit it began with, wherever its branch has gone since. */
+export const CHECKED_OUT = ".git/checked-out";
+
 /** A fresh clone at `path` that holds this commit's history alone, on the branch `work`, with no remote. */
 export async function checkOut(revision: Revision, path: string): Promise<void> {
   rmSync(path, { recursive: true, force: true });
@@ -48,4 +52,6 @@ export async function checkOut(revision: Revision, path: string): Promise<void> 
   await git(path, ["init", "-q", "--template=", "-b", "work"]);
   await fillRepository(revision, join(path, ".git"), "refs/heads/work");
   await git(path, ["read-tree", "-u", "--reset", "HEAD"]);
+  await keepAsStored(path);
+  writeFileSync(join(path, CHECKED_OUT), revision.sha);
 }

@@ -3,14 +3,24 @@ import { join } from "node:path";
 import { MINUTE } from "../rules/time.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { git, gitEnv, identityConfig, initBare, tryGit } from "./git.ts";
-import { copyCommit, fillRepository, type Revision } from "./revision.ts";
+import { CHECKED_OUT, copyCommit, fillRepository, type Revision } from "./revision.ts";
 
 const MAX_BUNDLE_MB = 50;
 
 const SCRATCH_IDENTITY = identityConfig({ name: "heartbeat", email: "heartbeat@localhost" });
 
+// After a change to .gitattributes, `git add` converts files that nobody touched. Those go back to how they are stored.
+const UNSTAGE_UNTOUCHED = `start=$(cat ${CHECKED_OUT} || echo "$1") && old=$(mktemp -d .git/old.XXXXXX) &&
+git diff-index --cached -z --name-only --diff-filter=M "$start" >"$old/paths" &&
+GIT_INDEX_FILE="$old/index" git read-tree "$start" && mkdir "$old/files" &&
+GIT_INDEX_FILE="$old/index" git --work-tree="$old/files" checkout-index -z --stdin <"$old/paths" &&
+xargs -0 sh -c 'for f; do
+  if [ ! -L "$f" ] && cmp -s "./$f" "$0/$f" && [ "$([ -x "$f" ]; echo $?)" = "$([ -x "$0/$f" ]; echo $?)" ]
+  then printf "%s\\0" "$f"; fi
+done' "$old/files" <"$old/paths" | xargs -0r git reset -q "$start" -- && rm -rf "$old"`;
+
 // Whatever the agent did with branches and commits, the change is the working tree, as one commit on the parent.
-const BUNDLE = `git add -A &&
+const BUNDLE = `git add -A && ${UNSTAGE_UNTOUCHED} &&
 git update-ref refs/heartbeat/change "$(git commit-tree --no-gpg-sign -p "$1" -m change "$(git write-tree)")" &&
 git bundle create -q "$2" "$1..refs/heartbeat/change"`;
 

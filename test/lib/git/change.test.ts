@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { rmSync, symlinkSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { readDiff } from "../../../scripts/lib/git/diff.ts";
 import { fingerprint, refusal, samePatch, weakenedTests } from "../../../scripts/lib/git/guards.ts";
@@ -83,8 +83,8 @@ test("deleted, removed and skipped tests are named, and a renamed one is not", (
   ]);
 });
 
-async function workedOn(work) {
-  const base = headOf(makeRepository({ "a.txt": "a\n", ".gitignore": "target\n" }));
+async function workedOn(work, source = makeRepository({ "a.txt": "a\n", ".gitignore": "target\n" })) {
+  const base = headOf(source);
   const folder = scratch();
   await checkOut(base, join(folder, "src"));
   work(join(folder, "src"));
@@ -103,6 +103,47 @@ test("whatever a worker did with commits and branches, its change is its working
 
   expect(await listFiles(revision)).toEqual([".gitignore", "a.txt", "b.txt"]);
   expect(ownerGit(revision.gitDir, "rev-list", `${revision.sha}^@`)).toBe(base.sha);
+});
+
+/** Its files are stored byte for byte, whatever the attributes say. */
+function storedAgainst(attributes, files) {
+  const source = makeRepository(files);
+  writeFiles(source, { ".gitattributes": attributes });
+  ownerGit(source, "add", ".gitattributes");
+  ownerGit(source, "commit", "-qm", "Attributes");
+  return source;
+}
+const changed = async ({ base, revision }) =>
+  (await readDiff(revision, base.sha)).map(({ path, added }) => [path, ...added]);
+// git only reads a file again if its time is not the one in the index.
+const touch = (clone, ...paths) => paths.map((path) => utimesSync(join(clone, path), 1, 1));
+
+test("files that their attributes would normalise are no change, and an edit to one is that edit alone", async () => {
+  const odd = { "gradlew.bat": "a\r\nb\r\n", "my [x]/mixed.bat": "a\r\nb\n", "id.c": "$Id: old $\n" };
+  const source = storedAgainst("*.bat text eol=crlf\n*.c ident\n", { ...odd, "fine.bat": "a\n" });
+
+  const untouched = await workedOn((clone) => {
+    touch(clone, ...Object.keys(odd), "fine.bat");
+    expect(ownerGit(clone, "status", "--short")).toBe("");
+    expect(readFileSync(join(clone, "fine.bat"), "utf8")).toBe("a\r\n");
+  }, source);
+  expect(await changed(untouched)).toEqual([]);
+
+  const edits = { "gradlew.bat": "a\r\nB\r\n", "new.bat": "n\r\n" };
+  expect(await changed(await workedOn((clone) => writeFiles(clone, edits), source))).toEqual([
+    ["gradlew.bat", "B\r"],
+    ["new.bat", "n"],
+  ]);
+});
+
+test("a change to the attributes takes no untouched file along, and a new mode is still a change", async () => {
+  const source = storedAgainst("*.bat eol=crlf\n", { "a.bat": "a\n", "-b.txt": "b\r\n", run: "r\n" });
+  const worked = await workedOn((clone) => {
+    writeFiles(clone, { ".gitattributes": "*.txt text\n" });
+    touch(clone, "a.bat", "-b.txt");
+    chmodSync(join(clone, "run"), 0o755);
+  }, source);
+  expect(await changed(worked)).toEqual([[".gitattributes", "*.txt text"], ["run"]]);
 });
 
 test.each([
