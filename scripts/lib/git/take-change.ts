@@ -10,10 +10,10 @@ const MAX_BUNDLE_MB = 50;
 const SCRATCH_IDENTITY = identityConfig({ name: "heartbeat", email: "heartbeat@localhost" });
 
 // After a change to .gitattributes, `git add` converts files that nobody touched. Those go back to how they are stored.
-const UNSTAGE_UNTOUCHED = `start=$(cat ${CHECKED_OUT} || echo "$1") && old=$(mktemp -d .git/old.XXXXXX) &&
+const UNSTAGE_UNTOUCHED = `start=$(cat ${CHECKED_OUT} || echo "$1") && old=$(mktemp -d "$PWD/.git/old.XXXXXX") &&
 git diff-index --cached -z --name-only --diff-filter=M "$start" >"$old/paths" &&
 GIT_INDEX_FILE="$old/index" git read-tree "$start" && mkdir "$old/files" &&
-GIT_INDEX_FILE="$old/index" git --work-tree="$old/files" checkout-index -z --stdin <"$old/paths" &&
+GIT_INDEX_FILE="$old/index" git -C "$old/files" --git-dir="$PWD/.git" checkout-index -z --stdin <"$old/paths" &&
 xargs -0 sh -c 'for f; do
   if [ ! -L "$f" ] && cmp -s "./$f" "$0/$f" && [ "$([ -x "$f" ]; echo $?)" = "$([ -x "$0/$f" ]; echo $?)" ]
   then printf "%s\\0" "$f"; fi
