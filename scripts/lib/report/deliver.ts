@@ -7,6 +7,22 @@ import type { Settings } from "../settings/settings.ts";
 /** The server has read this one mail, and will never take it. */
 export class Rejected extends Error {}
 
+/** A recipient for whom the server would not take a mail that others got. */
+export interface Refusal {
+  address: string;
+  said: string;
+  forGood: boolean;
+}
+
+type SmtpError = Error & { command?: string; responseCode?: number; recipient?: string; rejectedErrors?: SmtpError[] };
+
+const refusalsIn = (errors: readonly SmtpError[] = []): Refusal[] =>
+  errors.map(({ recipient = "", message, responseCode = 0 }) => ({
+    address: recipient,
+    said: message.replace("Recipient command failed: ", ""),
+    forGood: responseCode >= 500,
+  }));
+
 /** What sendmail and msmtp exit with when the mail itself is at fault. */
 const EX_DATAERR = 65;
 
@@ -37,13 +53,16 @@ export function smtpTransport(url: string): Transporter {
   });
 }
 
-async function overSmtp(url: string, from: string, to: string[], raw: Buffer): Promise<void> {
+async function overSmtp(url: string, from: string, to: string[], raw: Buffer, again: boolean): Promise<Refusal[]> {
   const transport = smtpTransport(url);
   try {
-    await transport.sendMail({ envelope: { from, to }, raw });
+    return refusalsIn((await transport.sendMail({ envelope: { from, to }, raw })).rejectedErrors);
   } catch (error) {
-    const { command, responseCode = 0, message } = error as Error & { command?: string; responseCode?: number };
-    throw command === "DATA" && responseCode >= 500 ? new Rejected(message) : error;
+    const { command, responseCode = 0, message, rejectedErrors } = error as SmtpError;
+    if (again && rejectedErrors) return refusalsIn(rejectedErrors);
+    throw command === "DATA" && responseCode >= 500
+      ? Object.assign(new Rejected(message), { command, responseCode })
+      : error;
   } finally {
     transport.close();
   }
@@ -57,13 +76,19 @@ export function findSendmail(settings: Settings): { program: string; PATH: strin
   return { program, PATH };
 }
 
+/** msmtp and sendmail give a mail that has no `From:` the sender of their own settings. */
+function withoutSender(raw: Buffer): Buffer {
+  const end = raw.indexOf("\n\n") + 1;
+  const headers = raw.toString("utf8", 0, end).replace(/^From:.*\n(?:[ \t].*\n)*/m, "");
+  return Buffer.concat([Buffer.from(headers), raw.subarray(end)]);
+}
+
 async function throughSendmail(settings: Settings, from: string, to: string[], raw: Buffer): Promise<void> {
   const { program, PATH } = findSendmail(settings);
-  // Without NOTIFY_FROM, the program's own settings name the sender.
   const sender = settings.NOTIFY_FROM ? ["-f", from] : [];
   const child = Bun.spawn([program, "-i", ...sender, "--", ...to], {
     env: { ...process.env, HOME: homedir(), PATH },
-    stdin: raw,
+    stdin: settings.NOTIFY_FROM ? raw : withoutSender(raw),
     stdout: "ignore",
     stderr: "pipe",
     timeout: 2 * MINUTE,
@@ -77,8 +102,15 @@ async function throughSendmail(settings: Settings, from: string, to: string[], r
   );
 }
 
-/** Hands a finished mail to SMTP_URL, else to msmtp or sendmail. Throws unless it was accepted. */
-export function deliver(settings: Settings, raw: Buffer): Promise<void> {
-  const [from, to] = [senderOf(settings).address, recipientsOf(settings).map(({ address }) => address)];
-  return settings.SMTP_URL ? overSmtp(settings.SMTP_URL, from, to, raw) : throughSendmail(settings, from, to, raw);
+/**
+ * Hands a finished mail to SMTP_URL, else to msmtp or sendmail, and throws if nobody gets it. It gives those who were
+ * refused while others were not. `done` names the recipients that an earlier try has dealt with.
+ */
+export async function deliver(settings: Settings, raw: Buffer, done: readonly string[] = []): Promise<Refusal[]> {
+  const from = senderOf(settings).address;
+  const to = recipientsOf(settings).flatMap(({ address }) => (done.includes(address) ? [] : [address]));
+  if (to.length === 0) return [];
+  if (settings.SMTP_URL) return overSmtp(settings.SMTP_URL, from, to, raw, done.length > 0);
+  await throughSendmail(settings, from, to, raw);
+  return [];
 }

@@ -1,21 +1,23 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf, PROBLEMS } from "../rules/problem.ts";
+import { messageOf } from "../rules/problem.ts";
 import { since } from "../rules/schedule.ts";
 import { maskDeep } from "../rules/secrets.ts";
 import { oneLine, withFullStop } from "../rules/text.ts";
 import { HOUR, iso } from "../rules/time.ts";
 import type { Settings } from "../settings/settings.ts";
-import { activeAlerts, endAlert, raiseAlert } from "../state/alerts.ts";
+import { activeAlerts, endAlert, endAlerts, raiseAlert } from "../state/alerts.ts";
 import { logEvent } from "../state/events.ts";
 import { waitForLock } from "../state/kernel-lock.ts";
 import { type Mailbox, mailbox } from "../state/mailbox.ts";
 import { stateFile } from "../state/state-file.ts";
 import type { Store } from "../state/store.ts";
 import { writeAtomically } from "../state/write-atomically.ts";
+import type { Refusal } from "./deliver.ts";
 import { type Letter, letterText } from "./letter.ts";
 import { letterHtml } from "./letter-html.ts";
+import { mailAdvice } from "./mail-advice.ts";
 
 const MAX_WAITING = 50;
 
@@ -80,14 +82,30 @@ function isResting(store: Store, settings: Settings): boolean {
   return at !== null && stamp === settings.config.stamp && since(at, now) < HOUR;
 }
 
+/** Keeps an alert for each recipient who is refused. It reaches the others, and ends with a mail that gets through. */
+async function noteRefusals(store: Store, refused: readonly Refusal[], untried: readonly string[]): Promise<void> {
+  const code = "mail-recipient";
+  const standing = [...untried, ...refused.map(({ address }) => address)];
+  await endAlerts(store, (alert) => alert.code === code && !standing.includes(alert.subject));
+  for (const { address, said } of refused)
+    await raiseAlert(store, {
+      code,
+      subject: address,
+      message: `Mail to ${address} is refused: ${withFullStop(oneLine(said, 300))}`,
+      remedy: "Check that address in NOTIFY_TO. The others get their mail.",
+    });
+}
+
 /** Gives the error that keeps some of the mail waiting. One that is rejected does not hold up those behind it. */
 async function deliverEach(store: Store, settings: Settings): Promise<unknown> {
-  const { deliver, Rejected } = await import("./deliver.ts");
+  const { deliver, Rejected, recipientsOf } = await import("./deliver.ts");
   const rejected = new Map<string, unknown>();
-  for (const name of mailbox.read(store).outbox) {
+  const { outbox, done = {} } = mailbox.read(store);
+  for (const name of outbox) {
     const path = pathOf(store, name);
+    let refused: Refusal[] = [];
     try {
-      if (settings.NOTIFY_TO && existsSync(path)) await deliver(settings, readFileSync(path));
+      if (settings.NOTIFY_TO && existsSync(path)) refused = await deliver(settings, readFileSync(path), done[name]);
     } catch (error) {
       if (!(error instanceof Rejected)) return error;
       rejected.set(name, error);
@@ -101,10 +119,13 @@ async function deliverEach(store: Store, settings: Settings): Promise<unknown> {
         text: `The server would not take a mail: ${oneLine(messageOf(error))}`,
         url: pathOf(store, other),
       });
-    const done = [name, ...rejected.keys()];
-    await mailbox.edit(store, (box) =>
-      Object.assign(box, { outbox: box.outbox.filter((each) => !done.includes(each)) }),
-    );
+    await noteRefusals(store, refused, done[name] ?? []);
+    const later = refused.flatMap(({ address, forGood }) => (forGood ? [] : [address]));
+    done[name] = recipientsOf(settings).flatMap(({ address }) => (later.includes(address) ? [] : [address]));
+    await mailbox.edit(store, (box) => {
+      box.outbox = box.outbox.filter((each) => !rejected.has(each) && (each !== name || later.length > 0));
+      box.done = Object.fromEntries(Object.entries(done).filter(([each]) => box.outbox.includes(each)));
+    });
     rejected.clear();
   }
   return [...rejected.values()].at(-1);
@@ -113,7 +134,11 @@ async function deliverEach(store: Store, settings: Settings): Promise<unknown> {
 async function noteFailure(store: Store, settings: Settings, error: unknown): Promise<string> {
   const cause = withFullStop(oneLine(store.secrets.mask(messageOf(error)), 300));
   const message = `Mail could not be delivered: ${cause}`;
-  await raiseAlert(store, { code: "mail", message, remedy: PROBLEMS.mail.remedy });
+  await raiseAlert(store, {
+    code: "mail",
+    message,
+    remedy: `${mailAdvice(settings, error)} The mail waits in the outbox.`,
+  });
   await failure.edit(store, (last) =>
     Object.assign(last, { at: iso(store.clock.now()), stamp: settings.config.stamp }),
   );

@@ -3,6 +3,7 @@ import type { Harness } from "../harness/harness.ts";
 import { runBriefly } from "../harness/owner-command.ts";
 import { deliver, findSendmail, recipientsOf, smtpTransport } from "../report/deliver.ts";
 import type { Letter } from "../report/letter.ts";
+import { mailAdvice } from "../report/mail-advice.ts";
 import { compose } from "../report/outbox.ts";
 import { messageOf } from "../rules/problem.ts";
 import { oneLine } from "../rules/text.ts";
@@ -53,15 +54,16 @@ export async function* checkMail(harness: Store & Pick<Harness, "settings">, dep
       "`heartbeat init` sets mail up.",
     );
   try {
-    if (depth.mail) await deliver(settings, await compose(harness, settings, testLetter(settings)));
-    yield depth.mail
-      ? ok(`A test mail is on its way to ${settings.NOTIFY_TO}.`)
-      : ok(`${await tryRoute(settings)}. \`heartbeat doctor --mail\` sends a test to ${settings.NOTIFY_TO}.`);
+    if (!depth.mail)
+      return yield ok(
+        `${await tryRoute(settings)}. \`heartbeat doctor --mail\` sends a test to ${settings.NOTIFY_TO}.`,
+      );
+    const refused = await deliver(settings, await compose(harness, settings, testLetter(settings)));
+    for (const { address, said } of refused)
+      yield failure(`Mail to ${address} is refused: ${oneLine(said, 300)}`, "Check that address in NOTIFY_TO.");
+    if (refused.length === 0) yield ok(`A test mail is on its way to ${settings.NOTIFY_TO}.`);
   } catch (error) {
-    const remedy = settings.SMTP_URL
-      ? "Check the server, the user and the password in SMTP_URL. Many providers want an app password."
-      : "Set SMTP_URL, or give msmtp an account whose password needs no keyring.";
     const cause = oneLine(harness.secrets.mask(messageOf(error)), 300);
-    yield failure(`Mail cannot be delivered: ${cause}`, `${remedy} See docs/mail.md.`);
+    yield failure(`Mail cannot be delivered: ${cause}`, `${mailAdvice(settings, error)} See docs/mail.md.`);
   }
 }

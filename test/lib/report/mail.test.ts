@@ -5,6 +5,7 @@ import { openStore } from "../../../scripts/lib/harness/open-store.ts";
 import { deliverOutbox, queueMail } from "../../../scripts/lib/report/outbox.ts";
 import { readConfig } from "../../../scripts/lib/settings/config.ts";
 import { loadSettings } from "../../../scripts/lib/settings/settings.ts";
+import { checkMail } from "../../../scripts/lib/setup/check-mail.ts";
 import { activeAlerts } from "../../../scripts/lib/state/alerts.ts";
 import { lastEvents, logEvent } from "../../../scripts/lib/state/events.ts";
 import { writeConfig } from "../../support/cli.ts";
@@ -29,7 +30,8 @@ function postOffice(keys, home = scratch()) {
     return queueMail(store, settings, () => ({ letter, tells: {} }));
   }
   const send = (...letter) => queue(...letter).then(() => deliver());
-  return { home, store, queue, deliver, send, alerts: () => activeAlerts(store).map(({ code }) => code) };
+  const doctor = () => Array.fromAsync(checkMail({ ...store, settings }, { mail: true }));
+  return { home, store, doctor, queue, deliver, send, alerts: () => activeAlerts(store).map(({ code }) => code) };
 }
 
 const subjects = (smtp) => smtp.mails.map(({ subject }) => subject.replace("heartbeat: ", ""));
@@ -121,6 +123,52 @@ test("a mail that the server rejects does not hold up the next, and the owner is
   expect(lastEvents(office.store, 10).filter(({ news }) => news)).toMatchObject([{ url: file }]);
 });
 
+const refusing = (responseCode, words) => Object.assign(new Error(words), { responseCode });
+
+test.each([
+  ["a wrong password", {}, (url) => url.replace("mail%23", "wrong"), "the password in SMTP_URL"],
+  ["smtps:// on a STARTTLS port", {}, (url) => url.replace("smtp:", "smtps:"), "use smtp:// with port 587"],
+  ["a refused sender", { onMailFrom: (_, __, done) => done(refusing(553, "Not yours")) }, String, "Set NOTIFY_FROM"],
+  [
+    "a sender that is refused late",
+    { onRcptTo: (_, __, done) => done(refusing(553, "Sender address rejected")) },
+    String,
+    "Set NOTIFY_FROM",
+  ],
+  ["a refused recipient", { onRcptTo: (_, __, done) => done(refusing(550, "Who?")) }, String, "NOTIFY_TO"],
+])("doctor and the alert give the advice that fits %s", async (kind, options, mistyped, advice) => {
+  await using smtp = await startSmtp(options);
+  const office = postOffice({ ...smtp.env, SMTP_URL: mistyped(smtp.env.SMTP_URL) });
+  await office.send("Hello");
+  for (const { remedy } of [activeAlerts(office.store)[0], (await office.doctor())[0]]) {
+    expect(remedy).toContain(advice);
+    expect(remedy.includes("password")).toBe(kind.includes("password"));
+  }
+});
+
+test.each([
+  ["for good", 550, ["third"]],
+  ["for now", 450, ["first", "second", "third"]],
+])("one of two recipients who is refused %s is an alert, and the other gets each mail once", async (_, code, later) => {
+  let refused = "al@example.org";
+  await using smtp = await startSmtp({
+    onRcptTo: ({ address }, _session, done) => done(address === refused ? refusing(code, "No such user") : null),
+  });
+  const to = (name) => subjects({ mails: smtp.mails.filter(({ recipients }) => recipients.includes(name)) });
+  const office = postOffice({ ...smtp.env, NOTIFY_TO: "zoe@example.org, al@example.org" });
+  await office.send("first");
+  await office.send("second");
+  const message = `Mail to al@example.org is refused: ${code} No such user`;
+  expect(activeAlerts(office.store)).toMatchObject([{ message: `${message}.` }]);
+  expect(to("zoe@example.org")).toEqual(["first", "second"]);
+  expect(await office.doctor()).toMatchObject([{ status: "failure", text: message }]);
+
+  refused = null;
+  smtp.mails.length = 0;
+  await office.send("third");
+  expect([to("zoe@example.org"), to("al@example.org"), office.alerts()]).toEqual([["third"], later, []]);
+});
+
 testWith("msmtp")(
   "without SMTP_URL, msmtp delivers with its own settings, and its failures are told apart",
   async () => {
@@ -137,7 +185,9 @@ testWith("msmtp")(
 
     smtp.down = false;
     expect(await office.deliver()).toBeNull();
-    expect(smtp.mails).toMatchObject([{ subject: "heartbeat: honest", recipients: ["owner@example.org"] }]);
+    expect(smtp.mails).toMatchObject([
+      { subject: "heartbeat: honest", from: { address: "pi@example.org" }, recipients: ["owner@example.org"] },
+    ]);
   },
 );
 
