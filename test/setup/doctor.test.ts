@@ -178,3 +178,15 @@ testWith("bwrap")(
     ]);
   },
 );
+
+test("a glob or a tenant's list that matches nothing is not called sound", async () => {
+  await using org = openOrg("local");
+  for (const name of ["app", "lib"]) org.addRepo(name, { "vendor/a": "" });
+  writeFiles(org.home, {
+    "repos.toml": '[defaults]\nprotect = "vendor secrets"',
+    "prompts/tenants/mine.md": "---\nmay: open-issues\nexcept: app lib\n---\nLook.",
+  });
+  const { findings } = await doctorFor(newOwner(), org, { AGENT: "none" })("--only", "toolchains");
+  expect(findings[0]).toMatchObject(saying("mine.md names app lib, and there is no such repository", "commas"));
+  expect(findings.at(-1)).toMatchObject(saying("`vendor secrets` in `protect` under [defaults] matches no file"));
+});

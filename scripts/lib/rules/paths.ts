@@ -11,13 +11,19 @@ const PROTECTED = [
   ".gitmodules",
 ];
 
-/** `protect` holds the owner's further globs. One that names a folder covers what is in it. */
-export function isProtected(path: string, protect: readonly string[]): boolean {
-  const own = protect.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).flatMap((glob) => [glob, `${glob}/**`]);
+/** A test of paths against globs, of which one that names a folder covers what is in it. */
+export function matchesGlobs(globs: readonly string[]): (path: string) => boolean {
+  const all = globs
+    .map((glob) => glob.replace(/^\.?\/|\/$/g, ""))
+    .flatMap((glob) => (glob ? [glob, `${glob}/**`] : "**"));
+  const matches = picomatch(all, { dot: true, nocase: true });
   // picomatch's `**` stops at a line break, which a file's name may hold.
-  const name = path.replace(/[\n\r\u2028\u2029]/g, " ");
-  return picomatch.isMatch(name, [...PROTECTED, ...own], { dot: true, nocase: true });
+  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, " "));
 }
+
+/** `protect` holds the owner's further globs. */
+export const isProtected = (path: string, protect: readonly string[]): boolean =>
+  matchesGlobs([...PROTECTED, ...protect])(path);
 
 export const isChangelog = (path: string): boolean =>
   /(^|\/)(change(log|s)|history|news|release[-_]?notes)(\.(md|markdown|rst|txt|adoc))?$/i.test(path);

@@ -20,7 +20,8 @@ function read<T>(config: Config, key: string, schema: z.ZodType<T, string>, fall
   const parsed = schema.safeParse(text);
   if (parsed.success) return parsed.data;
   const shown = isCredential(key, text) ? "" : ` "${oneLine(text, 60)}"`;
-  throw badSetting(config, key, `${key} cannot be${shown || " that"}.`, `Make it ${parsed.error.issues[0]?.message}.`);
+  const wanted = parsed.error.issues[0]?.message.replace(/^has to be /, "");
+  throw badSetting(config, key, `${key} cannot be${shown || " that"}.`, `Make it ${wanted}.`);
 }
 
 /** In a path or a credential, what only a shell could fill in would go wrong much later, and less clearly. */

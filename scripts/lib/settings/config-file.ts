@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Problem } from "../rules/problem.ts";
-import { lineAt } from "../rules/text.ts";
+import { lineAt, plain } from "../rules/text.ts";
 
 const MAX_SETTINGS_KB = 256;
 
@@ -22,6 +22,9 @@ function readBytes(path: string): Buffer | null {
   const refuse = (cause: string, remedy: string): Problem => new Problem("settings", `${path} ${cause}.`, remedy);
   try {
     const file = statSync(path, { throwIfNoEntry: false });
+    // Taken for absent, it would drop every `skip` and `protect`.
+    if (!file && lstatSync(path, { throwIfNoEntry: false }))
+      throw refuse("is a link to nothing", "Put back what it points to, or delete the link.");
     if (!file) return null;
     if (!file.isFile()) throw refuse("is not a file", "Name the file itself.");
     if (file.size > MAX_SETTINGS_KB * 1024)
@@ -43,3 +46,6 @@ export function readOwnerFile(path: string): string | null {
   if (bad < 0) return text;
   throw new Problem("settings", `${path}:${lineAt(text, bad)}: this is not UTF-8 text.`, "Save the file as UTF-8.");
 }
+
+/** Settings as they look. Text from a web page has no-break and zero-width spaces, which break a key or a command. */
+export const asTyped = (text: string): string => plain(text).replace(/[^\P{Zs}\u3000]/gu, " ");

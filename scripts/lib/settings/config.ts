@@ -1,7 +1,7 @@
 import { homedir, userInfo } from "node:os";
 import { dirname, resolve } from "node:path";
 import { Problem } from "../rules/problem.ts";
-import { readOwnerFile } from "./config-file.ts";
+import { asTyped, readOwnerFile } from "./config-file.ts";
 import { type Entry, parseEnv } from "./env-syntax.ts";
 
 /** A config.env as it was written, before its values are checked. An idle tick needs no more. */
@@ -37,7 +37,7 @@ export function readConfig(file: string): Config {
       return userInfo().username;
     },
   };
-  return configFrom(file, parseEnv(text, file, given));
+  return configFrom(file, parseEnv(asTyped(text), file, given));
 }
 
 export const withHome = (path: string): string => path.replace(/^~(?=\/|$)/, homedir());

@@ -1,16 +1,10 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { messageOf, Problem } from "../rules/problem.ts";
 import { lineAt, withFullStop } from "../rules/text.ts";
 import { BUILT_IN } from "./built-in-prompts.ts";
+import { asTyped } from "./config-file.ts";
 import { didYouMean, nearMiss } from "./near-miss.ts";
 import { inPlainWords } from "./wording.ts";
-
-/** A list in front matter: in brackets, as items, or as words with commas between them, though not those of `{a,b}`. */
-export const Words = z.preprocess(
-  (value) =>
-    typeof value === "string" ? (value.match(/(?:\{[^{}]*\}|[^,])+/g) ?? []).filter((word) => word.trim()) : value,
-  z.array(z.string().trim()),
-);
 
 type Refuse = (index: number, cause: string) => Problem;
 
@@ -43,11 +37,13 @@ export function readFrontMatter<S extends z.ZodObject>(
   schema: S,
 ): { head: z.output<S>; body: string; lineOf: (key: string) => number } {
   const keys = Object.keys(schema.shape);
-  const [whole, above = "", yaml = ""] = /^(\s*---[ \t]*\n)([\s\S]*?)^---[ \t]*(?:\n|$)/my.exec(text) ?? [];
+  const [whole, above = "", head = ""] = /^(\s*---[^\S\n]*\n)([\s\S]*?)^---[^\S\n]*(?:\n|$)/my.exec(text) ?? [];
+  const yaml = asTyped(head);
+  const lineOf = (index: number): number => lineAt(above + yaml, above.length + index);
   const refuse: Refuse = (index, cause) =>
     new Problem(
       "template",
-      `${file}:${lineAt(text, above.length + index)}: ${cause}`,
+      `${file}:${lineOf(index)}: ${cause}`,
       `Correct that line. The front matter takes ${keys.join(", ")}.`,
     );
   const indexOf = (key: string): number => yaml.search(new RegExp(`^[ \\t"']*${RegExp.escape(key)}["' \\t]*:`, "m"));
@@ -68,6 +64,6 @@ export function readFrontMatter<S extends z.ZodObject>(
   return {
     head: parsed.data,
     body: text.slice(whole.length).trim(),
-    lineOf: (key) => lineAt(text, above.length + indexOf(key)),
+    lineOf: (key) => lineOf(indexOf(key)),
   };
 }

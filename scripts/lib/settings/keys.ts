@@ -38,7 +38,7 @@ export const KEYS = {
   OLD_WORK_AGE: [is.duration, "3d"],
   OLD_PULL_AGE: [is.duration, "14d"],
 
-  USAGE_CHECK_CMD: [is.text],
+  USAGE_CHECK_CMD: [is.command],
   USAGE_CHECK_TIMEOUT: [is.timeout, "30s"],
   PACE_THRESHOLD: [is.number, "5"],
   DAILY_SESSIONS: [is.whole, "100"],
@@ -64,7 +64,7 @@ export const KEYS = {
   SMOKE_WAIT: [is.duration, "60s"],
 
   AGENT: [is.oneOf(...AGENTS), "claude"],
-  AGENT_CMD: [is.text],
+  AGENT_CMD: [is.command],
   CLAUDE_BIN: [is.path],
   CLAUDE_MODEL: [is.line, "opus"],
   CLAUDE_CHEAP_MODEL: [is.line, "haiku"],

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Problem } from "../rules/problem.ts";
 import { isCredential } from "../rules/secrets.ts";
 import { unknownPlace } from "../rules/template.ts";
@@ -25,12 +25,14 @@ export function promptFiles(home: string, folder: string): PromptFile[] {
       files.set(name, { name, file: `prompts/${path}.md`, text, builtIn: true });
   }
   const own = join(home, "prompts", folder);
+  if (!existsSync(own) && existsSync(`${dirname(own)}/`) && lstatSync(own, { throwIfNoEntry: false }))
+    throw new Problem("template", `${own} is a link to nothing.`, "Put back what it points to, or delete the link.");
   for (const entry of existsSync(`${own}/`) ? readdirSync(own).sort() : []) {
     const name = /^(?!readme\.)([^.#].*)\.md$/i.exec(entry)?.[1]?.toLowerCase();
     const file = join(own, entry);
     if (/\.md\.txt$/i.test(entry))
       throw new Problem("template", `${file}: only .md files are read.`, `Rename it ${entry.slice(0, -4)}.`);
-    if (name) files.set(name, { name, file, text: readOwnerFile(file) ?? "", builtIn: false });
+    if (name) files.set(name, { name, file, text: Bun.stripANSI(readOwnerFile(file) ?? ""), builtIn: false });
   }
   return [...files.values()];
 }

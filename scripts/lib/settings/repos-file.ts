@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { readTomlFile } from "./toml-file.ts";
+import { Command, Globs, listOf, Names } from "./typed.ts";
 
-const Command = z.string().trim().min(1);
-/** One item may be written without its brackets. */
-const List = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(Command));
+const Commands = listOf(Command);
 
 const paths = (pattern: RegExp, example: string, most: number): z.ZodType<string[]> =>
-  List.refine((all) => all.every((each) => pattern.test(each)), `has to list paths, such as ${example}`).refine(
+  Names.refine((all) => all.every((each) => pattern.test(each)), `has to list paths, such as ${example}`).refine(
     (all) => all.length <= most,
     `can list ${most} at most`,
   );
@@ -26,22 +25,22 @@ const Qa = z
 export const RepoSettings = z
   .strictObject({
     skip: z.boolean(),
-    protect: List,
-    setup: List,
-    checks: List,
+    protect: Globs,
+    setup: Commands,
+    checks: Commands,
     test: Command,
-    fixers: List,
-    needs: List,
-    ignore_checks: List,
+    fixers: Commands,
+    needs: Names,
+    ignore_checks: Names,
     authority: z.enum(["review", "assemble", "ship"]),
-    deploy_env: List,
-    deploy_mounts: List,
+    deploy_env: Names,
+    deploy_mounts: Names,
     qa: Qa,
     production: z
-      .strictObject({ deploy: Command, smoke: Command, rollback: Command, deploy_env: List, deploy_mounts: List })
+      .strictObject({ deploy: Command, smoke: Command, rollback: Command, deploy_env: Names, deploy_mounts: Names })
       .partial(),
-    site: z.strictObject({ url: z.url({ protocol: /^https?$/ }), expect: List.optional() }),
-    probes: List,
+    site: z.strictObject({ url: z.url({ protocol: /^https?$/ }), expect: listOf().optional() }),
+    probes: Commands,
   })
   .partial();
 export type RepoSettings = z.infer<typeof RepoSettings>;

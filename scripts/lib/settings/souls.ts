@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { ACT_NAMES, isAct } from "../rules/acts.ts";
 import { Problem } from "../rules/problem.ts";
-import { readFrontMatter, Words } from "./front-matter.ts";
+import { readFrontMatter } from "./front-matter.ts";
 import { AGENTS } from "./keys.ts";
 import { didYouMean, nearMiss } from "./near-miss.ts";
 import { checkTemplate, type PromptFile, promptFiles } from "./prompt-files.ts";
+import { Names } from "./typed.ts";
 
 /** Who runs a session: the keys that a soul and a tenant share. */
 export const Casting = {
@@ -23,8 +24,8 @@ const Head = z.strictObject({
     .toLowerCase()
     .regex(/^[a-z][a-z-]*$/, "has to be one word, such as worker or reviewer"),
   ...Casting,
-  domains: Words.default([]),
-  acts: Words.default([]),
+  domains: Names.default([]),
+  acts: Names.default([]),
 });
 
 export type Soul = z.output<typeof Head> & { name: string; file: string; brief: string };

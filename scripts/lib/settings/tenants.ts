@@ -2,10 +2,11 @@ import { z } from "zod";
 import { COMPOSITES, isAct, type TenantName } from "../rules/acts.ts";
 import { Problem } from "../rules/problem.ts";
 import { lineAt } from "../rules/text.ts";
-import { readFrontMatter, Words } from "./front-matter.ts";
+import { readFrontMatter } from "./front-matter.ts";
 import { didYouMean, nearMiss } from "./near-miss.ts";
 import { checkTemplate, type PromptFile, promptFiles } from "./prompt-files.ts";
 import { Casting } from "./souls.ts";
+import { Command, Globs, Names } from "./typed.ts";
 import * as is from "./values.ts";
 import { inPlainWords } from "./wording.ts";
 
@@ -31,24 +32,29 @@ const upTo = (most: number): z.ZodType<number, string> =>
   like(is.positive).refine((n) => n <= most, `can be ${most} at most`);
 
 const someOf = <const T extends readonly [string, ...string[]]>(choices: T): z.ZodType<T[number][]> =>
-  Words.transform((words) => words.map((word) => word.toLowerCase().replace(/[ _]+/g, "-"))).pipe(
+  Names.transform((words) => words.map((word) => word.toLowerCase().replace(/[ _]+/g, "-"))).pipe(
     z.array(z.enum(choices)),
   );
 
-const Command = z.object({
-  run: z.string().trim().min(1),
+const TenantCommand = z.object({
+  run: Command,
   /** It runs only where the repository tracks a file that one of these globs matches. */
-  if: Words.default([]),
+  if: Globs.default([]),
   repeat: upTo(100).default(1),
   timeout: like(is.timeout).optional(),
 });
-export type TenantCommand = z.output<typeof Command>;
+export type TenantCommand = z.output<typeof TenantCommand>;
+
+const Repositories = Names.refine(
+  (names) => names.every((name) => !/[/;]/.test(name)),
+  "has to list bare names of repositories, with commas between them",
+);
 
 const Head = z.strictObject({
   every: like(is.cadence).default("off"),
   ...Casting,
-  repos: Words.default(["*"]),
-  except: Words.default([]),
+  repos: Repositories.default(["*"]),
+  except: Repositories.default([]),
   setup: z.stringbool("has to be yes or no").default(true),
   commands: z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(z.unknown())).default([]),
   show: someOf(SOURCES).default([]),
@@ -72,7 +78,7 @@ function itemLines(text: string, keyLine: number): number[] {
 }
 
 function readCommand(item: unknown, place: string): TenantCommand {
-  const keys = Object.keys(Command.shape);
+  const keys = Object.keys(TenantCommand.shape);
   const refuse = (cause: string): Problem =>
     new Problem(
       "template",
@@ -85,7 +91,7 @@ function readCommand(item: unknown, place: string): TenantCommand {
     const meant = nearMiss(unknown, keys);
     throw refuse(`a command has no key "${unknown}".${didYouMean(meant)}`);
   }
-  const { data, error } = Command.safeParse(fields, { error: inPlainWords, jitless: true });
+  const { data, error } = TenantCommand.safeParse(fields, { error: inPlainWords, jitless: true });
   if (error) throw refuse(`a command's ${String(error.issues[0]?.path[0])} ${error.issues[0]?.message}.`);
   return data;
 }

@@ -1,7 +1,7 @@
 import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
 import { Problem } from "../rules/problem.ts";
-import { readOwnerFile } from "./config-file.ts";
+import { asTyped, readOwnerFile } from "./config-file.ts";
 import { nearMiss } from "./near-miss.ts";
 import { inPlainWords } from "./wording.ts";
 
@@ -57,8 +57,7 @@ function deadTable(names: readonly string[]): [string[], string, string] | null 
 
 /** repos.toml, checked. A missing file is an empty one. */
 export function readTomlFile<T extends { repos: object }>(file: string, schema: z.ZodType<T>): T {
-  // Text that was copied from a web page has no-break spaces, which are wrong in TOML and in a command alike.
-  const text = (readOwnerFile(file) ?? "").replaceAll("\u00a0", " ");
+  const text = asTyped(readOwnerFile(file) ?? "");
   let tables: unknown;
   try {
     tables = parse(text);

@@ -59,7 +59,7 @@ export const percent = reading("a percentage from 0 to 100", (text) => {
   return amount !== undefined && amount >= 0 && amount <= 100 ? amount : undefined;
 });
 
-export const text = z.string();
+export { Command as command } from "./typed.ts";
 
 export const line = reading("a single line", (value) => (value.includes("\n") ? undefined : value));
 
@@ -87,21 +87,23 @@ export const oneOf = <const T extends string>(...choices: T[]): z.ZodType<T, str
 
 export const url = (...schemes: string[]): z.ZodType<string, string> =>
   reading(
-    `a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}, with any # / ? in a password written as %23 %2F %3F`,
+    `a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}, with any # / ? @ % in a password written as %23 %2F %3F %40 %25`,
     (value) => {
       const parsed = URL.parse(value);
-      // After a bare / or ? in a password, the user's name would be taken for the host.
-      const whole = parsed?.hostname && !parsed.hash && !/^[^/]*\/\/[^/?]*:[^/?@]*[/?].*@/.test(value);
+      // After a bare / or ? in a login, what stands before it would be taken for the host.
+      const cut = schemes.includes("smtp") ? /^[^/]*\/\/[^/?]*(\/[^?]|\/?\?.*@)/ : /^[^/]*\/\/[^/?]*[:@][^/?]*[/?].*@/;
+      const whole = parsed?.hostname && !parsed.hash && !cut.test(value);
       return whole && schemes.includes(parsed.protocol.slice(0, -1)) ? value : undefined;
     },
   );
 
 /** Its scheme may be left out, as curl allows. */
-export const proxy = text
+export const proxy = z
+  .string()
   .transform((value) => (value.includes("://") ? value : `http://${value}`))
   .pipe(url("http", "https"));
 
-export const words = text.transform((value) => value.toLowerCase().match(/[^\s,]+/g) ?? []);
+export const words = z.string().transform((value) => value.toLowerCase().match(/[^\s,]+/g) ?? []);
 
 export const login = reading("the bare name of an org or a user, as in github.com/NAME", (value) =>
   /^[\w-]+$/.test(value) ? value : undefined,

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { baseOf } from "../cycle/base.ts";
 import { git, initBare, resolveCommit, tryGit } from "../git/git.ts";
-import type { Revision } from "../git/revision.ts";
+import { listFiles, type Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, mirrorOf, named, type OrgRepo, workedOn } from "../harness/org.ts";
 import { Problem } from "../rules/problem.ts";
@@ -11,10 +11,12 @@ import { count } from "../rules/text.ts";
 import { MINUTE } from "../rules/time.ts";
 import { lastWords } from "../sandbox/output.ts";
 import { orgMemory } from "../state/org-memory.ts";
+import { matches } from "../tenants/stay.ts";
 import { removeFolder } from "../toolchain/folders.ts";
 import { findPackages, makePlan, type Plan } from "../toolchain/plan.ts";
 import { gist } from "../toolchain/run-check.ts";
 import { openTree } from "../toolchain/tree.ts";
+import { checkProtect } from "./check-protect.ts";
 import { type Depth, type Found, failure, failureFrom, note, ok, warning } from "./finding.ts";
 
 const OLDEST_GIT = "2.38.0";
@@ -133,6 +135,13 @@ function* checkNames(harness: Harness, all: readonly OrgRepo[]): Generator<Found
         `repos.toml has [repos.${name}], and there is no such repository.`,
         `Correct the name, or ${reach}.`,
       );
+  for (const { file, repos: chosen, except } of harness.settings.tenants)
+    for (const glob of [...chosen, ...except].filter((each) => each !== "*"))
+      if (!all.some(({ name }) => matches(name, [glob])))
+        yield warning(
+          `${file} names ${glob}, and there is no such repository.`,
+          "Correct it, with commas between names.",
+        );
   const control = GITHUB_ORG && harness.settings.CONTROL_REPO?.replace(/\/$/, "");
   if (control && !named(all, control.split("/").at(-1) as string))
     yield failure(`CONTROL_REPO is ${control}, and there is no such repository.`, `Correct the name, or ${reach}.`);
@@ -150,9 +159,11 @@ export async function* checkToolchains(harness: Harness, depth: Depth): AsyncGen
   const scratch = await openScratch(harness.settings.CACHE_DIR);
   try {
     const start = starter(harness, scratch);
+    const files = new Map<string, string[]>();
     for (const repo of workedOn(all)) {
       try {
         const revision = await glimpse(harness, repo, scratch);
+        if (revision) files.set(repo.name, await listFiles(revision));
         const found = revision ? await look(harness, repo, revision, start) : note(`${repo.name}: it is empty.`);
         yield depth.build && found.status === "ok" ? await build(harness, repo, all, scratch) : found;
       } catch (error) {
@@ -160,6 +171,7 @@ export async function* checkToolchains(harness: Harness, depth: Depth): AsyncGen
         yield { ...found, text: `${repo.name}: ${found.text}` };
       }
     }
+    yield* checkProtect(harness.settings.repos, files);
   } finally {
     await removeFolder(scratch);
   }

@@ -5,8 +5,9 @@ import { z } from "zod";
 import { promptFor } from "../../../scripts/lib/agent/prompt.ts";
 import { Problem } from "../../../scripts/lib/rules/problem.ts";
 import { expand, unknownPlace } from "../../../scripts/lib/rules/template.ts";
-import { readFrontMatter, Words } from "../../../scripts/lib/settings/front-matter.ts";
+import { readFrontMatter } from "../../../scripts/lib/settings/front-matter.ts";
 import { soulOfAct } from "../../../scripts/lib/settings/souls.ts";
+import { Names } from "../../../scripts/lib/settings/typed.ts";
 import { complaintAbout, fromWindows, settingsOf } from "../../support/settings.ts";
 
 const SEEDED = { seed: 2, numRuns: 500 };
@@ -68,7 +69,7 @@ describe("templates", () => {
 });
 
 describe("souls", () => {
-  const Head = z.strictObject({ role: z.string(), domains: Words.default([]) });
+  const Head = z.strictObject({ role: z.string(), domains: Names.default([]) });
 
   test("a soul that the owner adds is read as it was meant, and takes its acts over", () => {
     const head = 'role: Reviewer # mine\ntier:\ndomains: 2024, no, src/*.{c,h}\nacts:\n  - "digest"';

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { settingsFor } from "../../../scripts/lib/settings/repos-file.ts";
+import { checkProtect } from "../../../scripts/lib/setup/check-protect.ts";
 import { scratch } from "../../support/scratch.ts";
 import { complaintAbout, fromWindows, settingsOf } from "../../support/settings.ts";
 
@@ -61,6 +62,10 @@ describe("config.env", () => {
     ["NOTIFY_TO=a@example.org b@example.org", 'NOTIFY_TO cannot be "a@example.org b@example.org". Make it a mail'],
     ['NOTIFY_FROM="a@example.org\nBcc: b@example.org"', "NOTIFY_FROM cannot be"],
     ["SMTP_URL=smtp://me:12/hunter2@example.org", "SMTP_URL cannot be that. Make it a URL"],
+    ["SMTP_URL=smtp://bot:p@ss/hunter2@example.org", "SMTP_URL cannot be that. Make it a URL"],
+    ["SMTP_URL=smtp://bot:p@ss?hunter2@example.org", "SMTP_URL cannot be that. Make it a URL"],
+    ["SMTP_URL=smtp://corp/bot:hunter2@example.org", "SMTP_URL cannot be that. Make it a URL"],
+    ["PING_URL=https://bot:p@ss/hunter2@example.org", "PING_URL cannot be that. Make it a URL"],
     ["OWNER_NAME=“Jo”", "OWNER_NAME is in curly quotes. Use straight quotes"],
     ['OWNER_NAME="Jo\nBOT_NAME="bot"', "the quotes of OWNER_NAME do not close"],
     ["STATE_DIR=$xdg/state", "STATE_DIR uses $xdg, which is not set above it in this file."],
@@ -93,6 +98,29 @@ describe("config.env", () => {
 });
 
 describe("repos.toml", () => {
+  test("a list of names may be one text with commas, and a command keeps its own", () => {
+    const text = `[defaults]
+      protect = "vendor/**, *.{pem,key}, My Docs"
+      needs = "core,cli"
+      ignore_checks = "test (ubuntu, 22), codecov/*"
+      checks = "cut -d, -f1,2 list"`;
+    expect(settingsOf({ "repos.toml": text }).repos.defaults).toEqual({
+      protect: ["vendor/**", "*.{pem,key}", "My Docs"],
+      needs: ["core", "cli"],
+      ignore_checks: ["test (ubuntu, 22)", "codecov/*"],
+      checks: ["cut -d, -f1,2 list"],
+    });
+  });
+
+  test("doctor tells of a glob that protects less than it seems to", () => {
+    const text = '[defaults]\nprotect = "vendor, *.pem, /*.md"\n[repos.App]\nprotect = "vendor, src"';
+    const files = new Map(Object.entries({ app: ["src/a.pem", "a.md", "src/b.md"], lib: ["vendor/b"] }));
+    expect([...checkProtect(settingsOf({ "repos.toml": text }).repos, files)].map(({ text }) => text)).toEqual([
+      "`*.pem` in `protect` under [defaults] does not cover `src/a.pem`.",
+      "`vendor` in `protect` under [repos.App] matches no file.",
+    ]);
+  });
+
   test("a repository's table goes over the defaults, in any case, from Windows or a web page", () => {
     const text =
       '[defaults]\nskip = true\nprotect = "vendor/**"\ntest = "make"\n[repos.Parser]\nprotect\u00a0= ["gen/**"]\n';
@@ -115,6 +143,11 @@ describe("repos.toml", () => {
     ["[repos.a.js]\nskip = true", '1: there is no setting js here. A name with a dot needs quotes: [repos."a.js"].'],
     ['[repos."acme/a"]\nskip = true', `1: acme/a is not a repository's bare name. Write [repos."a"].`],
     ["[repos.a]\n[repos.A]\nskip = true", "2: A has two tables"],
+    ['[repos.a]\nprotect = ["a/**, b/**"]', '2: repos.a.protect holds "a/**, b/**", which is several globs in one.'],
+    ['[repos.a]\nprotect = "a/** b/**"', '2: repos.a.protect holds "a/** b/**", which is several globs in one.'],
+    ["[repos.a]\nprotect = 'a\\**'", '2: repos.a.protect holds "a\\**", which has a backslash.'],
+    ['[repos.a]\nprotect = "~/src/a/b"', '2: repos.a.protect holds "~/src/a/b", which is not a path from the top'],
+    ['[repos.a]\nprotect = ["a/**", "!a/b"]', '2: repos.a.protect holds "!a/b", which would match everything else'],
     ["[repos.a]\ntest = npm test", '2: Invalid TOML document: invalid value. Write it as key = "text"'],
   ])("%j is refused at its line", (text, words) =>
     expect(complaintAbout({ "repos.toml": text })).toStartWith(`repos.toml:${words}`),
@@ -130,3 +163,32 @@ test.each(["config.env", "repos.toml", "lang-guide-local.md", "prompts/worker.md
     expect(about(Buffer.from("# cafe", "utf16le"))).toStartWith(`${file}:1: this is not UTF-8 text.`);
   },
 );
+
+test.each(["repos.toml", "prompts"])("%s as a link to nothing is not taken for absent", (name) => {
+  const home = scratch();
+  symlinkSync("unmounted/disk", join(home, name));
+  expect(() => settingsOf({}, home)).toThrow(`${name} is a link to nothing.`);
+});
+
+describe.each([
+  ["config.env", (command) => `WORKSPACE=.\nUSAGE_CHECK_CMD=${command}`, (settings) => settings.USAGE_CHECK_CMD],
+  ["repos.toml", (command) => `[defaults]\ntest = '''${command}'''`, ({ repos }) => repos.defaults.test],
+  [
+    "prompts/tenants/mine.md",
+    (command) => `---\nmay: open-issues\ncommands:\n  - ${command}\n---\nLook.`,
+    ({ tenants }) => tenants.find(({ name }) => name === "mine").commands[0].run,
+  ],
+])("in %s, a command that was pasted from a web page", (file, written, read) => {
+  test.each([
+    ["grep\u00a0-r\u202f--co\u00adunt\u200b x", "grep -r --count x"],
+    ["$ grep x", "grep x"],
+    ['grep "a “b” –c" x', 'grep "a “b” –c" x'],
+  ])("works: %j", (typed, meant) => expect(read(settingsOf({ [file]: written(typed) }))).toBe(meant));
+
+  test.each([
+    ["grep “a b” x", "straight quotes"],
+    ["grep –count x", "with - or -- before its options"],
+  ])("is refused with the cause: %j", (typed, cause) =>
+    expect(complaintAbout({ [file]: written(typed) })).toMatch(new RegExp(`^${file}:[24]: .*${cause}`)),
+  );
+});
