@@ -1,5 +1,6 @@
 import { makeRoom } from "./lib/bounds/room.ts";
 import { forgetUnusedAgents } from "./lib/harness/agent-health.ts";
+import { alertOnDamage } from "./lib/harness/damage.ts";
 import type { Harness } from "./lib/harness/harness.ts";
 import { mailAlerts } from "./lib/harness/mail-alerts.ts";
 import { closeLane, openLane } from "./lib/harness/timetable.ts";
@@ -7,29 +8,16 @@ import type { Lane } from "./lib/rules/acts.ts";
 import { MINUTE } from "./lib/rules/time.ts";
 import { claimCache } from "./lib/settings/cache-folder.ts";
 import { soulOfAct } from "./lib/settings/souls.ts";
-import { endAlert, raiseAlert } from "./lib/state/alerts.ts";
 import { lockHolder, tryLock } from "./lib/state/kernel-lock.ts";
 import { tidyLedger } from "./lib/state/ledger.ts";
 import { forgetPhases } from "./lib/state/phases.ts";
-import { setAsideFiles } from "./lib/state/state-file.ts";
+import { setAsideDamaged } from "./lib/state/state-file.ts";
 import { forgetUnwatched } from "./lib/watch/conditions.ts";
 import type { Outcome } from "./run-act.ts";
 
-function alertOnSetAside(harness: Harness): Promise<void> {
-  const files = setAsideFiles(harness);
-  if (files.length === 0) return endAlert(harness, "state-set-aside");
-  const remedy =
-    "heartbeat has carried on without it, and rebuilds open and refused work from the forge. Delete the file to end this alert.";
-  return raiseAlert(harness, {
-    code: "state-set-aside",
-    message: `A state file did not parse, and was set aside: ${files.join(", ")}`,
-    remedy,
-  });
-}
-
 /** Mails each alert that has started or ended, and delivers whatever waits in the outbox. */
 async function sendMail(harness: Harness): Promise<Outcome[]> {
-  await alertOnSetAside(harness);
+  await alertOnDamage(harness);
   const cause = await mailAlerts(harness);
   return cause
     ? [
@@ -62,6 +50,8 @@ export async function inLane(
     await tidyLedger(harness);
     await forgetPhases(harness);
     await forgetUnusedAgents(harness);
+    // The live tasks have been read by now, and `reconcile` rebuilds those that are set aside.
+    await setAsideDamaged(harness);
   } else await forgetUnwatched(harness);
   const outcomes = await acts();
   if (lane === "work") await (await import("./lib/cycle/requests/tasks-file.ts")).reportToTasksFile(harness);

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { lockHolder } from "../../scripts/lib/state/kernel-lock.ts";
+import { resume } from "../../scripts/lib/state/pause.ts";
 import { previewTick } from "../../scripts/tick.ts";
 import { compiled, start } from "../support/cli.ts";
 import { doomedTick } from "../support/kill.ts";
@@ -110,6 +111,8 @@ test.each(FORGES)(
     const files = readdirSync(stateDir, { recursive: true }).filter((name) => name.endsWith(".json"));
     for (const name of [...files, "events/000001.jsonl"]) truncateSync(join(stateDir, name), 20);
     await story.tick(HOUR);
+    await resume(story.store());
+    await story.tick(DAY);
     expect(standing()).toEqual(before);
     expect(story.status().alerts).toMatchObject([{ code: "state-set-aside" }]);
     const aside = readdirSync(join(stateDir, "set-aside"));

@@ -1,12 +1,16 @@
 import { atBest, type Ceilings, ceilingReached } from "../rules/budget.ts";
 import { Wait } from "../rules/problem.ts";
+import { since } from "../rules/schedule.ts";
 import { sessionName } from "../rules/session-name.ts";
-import { iso, type Random } from "../rules/time.ts";
+import { iso, MINUTE, type Random } from "../rules/time.ts";
 import { crewFile } from "../state/crew.ts";
 import { forgetBeats } from "../state/heartbeats.ts";
 import { ledger, type Session } from "../state/ledger.ts";
 import type { Store } from "../state/store.ts";
 import type { Harness } from "./harness.ts";
+
+/** A charge that could not be settled, as on a full disk, stays open until the lane is next taken. */
+const LONGEST_WAIT = 30 * MINUTE;
 
 /** A name that no session or agent on record has. The caller holds the edit lock. */
 export function newName(store: Store, random: Random): string {
@@ -26,6 +30,7 @@ export async function bookSession(
   ceilings: Ceilings,
   gate: () => Promise<void>,
 ): Promise<Session> {
+  const began = iso(harness.clock.now());
   for (;;) {
     harness.stopping.throwIfAborted();
     await gate();
@@ -44,8 +49,13 @@ export async function bookSession(
     });
     if (!Array.isArray(booked)) return booked;
     // Only the charges of sessions running beside this one are in the way, and those may shrink.
-    do await Bun.sleep(250);
-    while (Bun.deepEquals(ledger.read(harness).sessions, booked));
+    do {
+      await Bun.sleep(250);
+      harness.stopping.throwIfAborted();
+      const now = harness.clock.now();
+      if (since(began, now) >= LONGEST_WAIT)
+        throw new Wait("the charges of other sessions leave no room under DAILY_USD", now + 5 * MINUTE);
+    } while (Bun.deepEquals(ledger.read(harness).sessions, booked));
   }
 }
 

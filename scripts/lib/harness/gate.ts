@@ -7,6 +7,7 @@ import type { AgentName } from "../settings/keys.ts";
 import { ceilingsFor, type Settings } from "../settings/settings.ts";
 import type { Soul } from "../settings/souls.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
+import { followClock } from "../state/clock-jumps.ts";
 import { holds, putHold } from "../state/holds.ts";
 import { ledger } from "../state/ledger.ts";
 import { appointment } from "../state/schedule.ts";
@@ -34,8 +35,14 @@ export function shutGate(store: Store, settings: Settings, agent: AgentName): Wa
     const reason = `${Math.round(full.usedPercent)}% of the subscription's ${full.window} window is used, and QUOTA_RESERVE leaves you the rest`;
     return new Wait(reason, Date.parse(full.dueAt));
   }
+  const { sessions, spent } = ledger.read(store);
+  if (spent && Date.parse(spent.dueAt) > now)
+    return new Wait(
+      "the record of the last day's sessions is lost, so the day counts as spent",
+      Date.parse(spent.dueAt),
+    );
   // A running session's charge may yet shrink, so it shuts the gate only when its successor is booked.
-  const ceiling = ceilingReached(atBest(ledger.read(store).sessions), ceilingsFor(settings, agent), now);
+  const ceiling = ceilingReached(atBest(sessions), ceilingsFor(settings, agent), now);
   return ceiling && new Wait(ceiling.reason, ceiling.until);
 }
 
@@ -75,6 +82,7 @@ async function checkPace(harness: Harness): Promise<void> {
 
 /** Throws a Wait, or a Problem, unless a session of this soul may start now. It spends nothing. */
 export async function passGate(harness: Harness, soul: Soul): Promise<void> {
+  await followClock(harness);
   obeyPause(harness);
   expectOpenGate(harness, soul);
   await harness.sandbox.check();

@@ -12,5 +12,6 @@ export function openStore(settings: Settings, clock: Clock = systemClock): Store
     clock,
     secrets: knownSecrets(settings.credentials),
     actor: { act: "command", soul: "owner" },
+    damaged: new Map(),
   };
 }

@@ -8,5 +8,6 @@ export function obeyPause(store: Store): void {
   const pause = currentPause(store);
   if (!pause) return;
   const until = pause.until ? Date.parse(pause.until) : store.clock.now() + DAY;
-  throw new Wait("heartbeat is paused (`heartbeat resume` ends that)", until);
+  const why = pause.assumed ? ", since holds.json was damaged and may have held a pause" : "";
+  throw new Wait(`heartbeat is paused${why} (\`heartbeat resume\` ends that)`, until);
 }

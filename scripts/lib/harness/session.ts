@@ -94,7 +94,8 @@ export async function runSession<T>(
   const began = performance.now();
   let usd: number | null = null;
   try {
-    logEvent(harness, { type: "session", text: `${session.name} starts as ${role}`, ...about });
+    const booked = { role, usd: session.usd, transcript: session.transcript };
+    logEvent(harness, { type: "session", text: `${session.name} starts as ${role}`, ...about, data: booked });
     if (adopted) logEvent(harness, { type: "RESUME", ...resumption(harness, session), ...about });
     harness.progress(`${task ? `${task.repo}: ` : ""}${session.name} (${soul.name}) is at work`);
     const prompt = harness.secrets.mask(await withLessons(harness, written, spec.about ?? task));

@@ -1,8 +1,9 @@
 import { type ActName, isAct, type Lane, laneOrder, rowOf, withTenants } from "../rules/acts.ts";
 import { cycleGap } from "../rules/schedule.ts";
-import { DAY, MINUTE, SECOND } from "../rules/time.ts";
+import { DAY, iso, MINUTE, SECOND } from "../rules/time.ts";
 import { endAlerts } from "../state/alerts.ts";
-import { liftMendableHolds, rebasePause } from "../state/holds.ts";
+import { followClock } from "../state/clock-jumps.ts";
+import { liftMendableHolds } from "../state/holds.ts";
 import { appointment, laneIsDue, rebased, type Schedule, schedule } from "../state/schedule.ts";
 import { continueBashSchedule } from "./bash-schedule.ts";
 import type { Harness } from "./harness.ts";
@@ -69,13 +70,13 @@ export async function openLane(harness: Harness, lane: Lane): Promise<Opening> {
   const now = clock.now();
   const changed = schedule.read(harness).stamp !== settings.config.stamp;
   const retry = asked !== null || changed;
+  await followClock(harness);
   if (retry) await liftMendableHolds(harness);
   // No run will end the alert of a tenant that was removed, or of an act that was switched off.
   const isGone = (act: string): boolean => !settings.cadences[act] || (changed && settings.cadences[act] === "off");
   await endAlerts(harness, ({ code, endsWith }) =>
     endsWith ? isGone(endsWith) : code === "control-public" && !settings.CONTROL_REPO,
   );
-  await rebasePause(harness);
   const early = !laneIsDue(harness, lane);
   return schedule.edit(harness, (file) => {
     if (!file.stamp) continueBashSchedule(settings, file, now);
@@ -102,9 +103,12 @@ export async function openLane(harness: Harness, lane: Lane): Promise<Opening> {
 }
 
 /** Records the next runs that could wait, and when the lane next has anything to look at. */
-export function closeLane(harness: Harness, { lane, at, wakes }: Opening, turns: readonly Turn[]): Promise<void> {
+export async function closeLane(harness: Harness, { lane, at, wakes }: Opening, turns: readonly Turn[]): Promise<void> {
+  // The clock may have jumped while the lane was held.
+  await followClock(harness);
   const now = harness.clock.now();
-  return schedule.edit(harness, (file) => {
+  await schedule.edit(harness, (file) => {
+    file.seenAt = iso(now);
     for (const { act, lookAgainAt } of turns.filter(canWait)) putNextRun(harness, file, act, at, lookAgainAt);
     // One act may leave work for another, so after an act by hand the next tick looks at them all.
     if (harness.asked === "act" || file.wakes !== wakes) return;

@@ -1,12 +1,23 @@
-import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  statSync,
+} from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf, Problem } from "../rules/problem.ts";
 import { maskDeep } from "../rules/secrets.ts";
 import { clip } from "../rules/text.ts";
 import { iso } from "../rules/time.ts";
 import { listState } from "./state-file.ts";
+import { stateProblem } from "./state-problem.ts";
 import type { Store } from "./store.ts";
+import { syncFolders } from "./write-atomically.ts";
 
 export const Event = z.object({
   at: z.iso.datetime(),
@@ -31,6 +42,8 @@ export type Cursor = z.infer<typeof Cursor>;
 
 export const LOG_START: Cursor = { file: "", offset: 0 };
 const FILE_BYTES = 2 ** 20;
+/** The brakes are rebuilt from these, so a power cut must not take them. */
+const SYNCED = ["session", "pause"];
 
 export const logFiles = (store: Store): string[] =>
   listState(store, "events").filter((name) => /^\d+\.jsonl$/.test(name));
@@ -53,11 +66,15 @@ export function logEvent(store: Store, event: Omit<Event, "at" | "soul" | "act">
       const last = Buffer.from("\n");
       readSync(descriptor, last, 0, 1, Math.max(0, fstatSync(descriptor).size - 1));
       appendFileSync(descriptor, `${last.toString() === "\n" ? "" : "\n"}${line}\n`);
+      if (SYNCED.includes(event.type)) {
+        fsyncSync(descriptor);
+        syncFolders(join(store.stateDir, "events"));
+      }
     } finally {
       closeSync(descriptor);
     }
   } catch (error) {
-    throw new Problem("state", `The event log could not be written: ${messageOf(error)}`);
+    throw stateProblem("The event log could not be written", error);
   }
 }
 
@@ -85,6 +102,23 @@ export function eventsAfter(store: Store, cursor: Cursor, holding = ""): { event
     );
   }
   return { events, cursor: end };
+}
+
+/** The events since a time, and whether the log holds every one of them: no line or file of that span is lost. */
+export function eventsSince(store: Store, from: number): { events: Event[]; whole: boolean } {
+  const isOlder = (event: Event | undefined): boolean => event !== undefined && Date.parse(event.at) <= from;
+  const files = logFiles(store).reverse();
+  // Undefined stands for what is lost.
+  let lines: (Event | undefined)[] = [];
+  for (const [at, file] of files.entries()) {
+    const own = readFileSync(pathOf(store, file), "utf8").trimEnd().split("\n");
+    lines = own.map((line) => parseLine(line)[0]).concat(lines);
+    if (isOlder(lines[0])) break;
+    if (Number.parseInt(files[at + 1] ?? "0", 10) !== Number.parseInt(file, 10) - 1) lines.unshift(undefined);
+  }
+  const first = lines.findIndex((event) => event && !isOlder(event));
+  const span = lines.slice(lines.slice(0, first < 0 ? undefined : first).findLastIndex(isOlder) + 1);
+  return { events: span.filter((event) => event !== undefined), whole: files.length > 0 && !span.includes(undefined) };
 }
 
 /** The last `most` events that match, oldest first. It reads only as far back as it has to. */

@@ -21,7 +21,7 @@ export const dropTaskLock = (store: Store, task: string): void => rmSync(lockFil
 /** It tries the lock, since an agent in a container of its own cannot see heartbeat's process. */
 function isAtWork(store: Store, task: string): boolean {
   if (!existsSync(lockFile(store, task))) return false;
-  using free = tryLock(store, taskLock(task), "a look");
+  using free = tryLock(store, taskLock(task));
   return free === null;
 }
 

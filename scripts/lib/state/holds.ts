@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { hasCome, wentBack } from "../rules/schedule.ts";
-import { rebased } from "./schedule.ts";
+import { hasCome } from "../rules/schedule.ts";
+import { iso, SECOND } from "../rules/time.ts";
+import { lastEvents } from "./events.ts";
 import { stateFile } from "./state-file.ts";
 import type { Store } from "./store.ts";
 
-const Appointment = z.object({ setAt: z.iso.datetime(), dueAt: z.iso.datetime() });
+export const Appointment = z.object({ setAt: z.iso.datetime(), dueAt: z.iso.datetime() });
 
 /** A reason to start no session for a while. */
 export const Hold = Appointment.extend({
@@ -20,15 +21,38 @@ export type Hold = z.infer<typeof Hold>;
 /** How much of a subscription's window was used. It is void once `dueAt`, the window's reset, has come. */
 const Reading = Appointment.extend({ agent: z.string(), window: z.string(), usedPercent: z.number() });
 
+const Pause = z.object({
+  setAt: z.iso.datetime(),
+  /** Null for one with no end. */
+  until: z.iso.datetime().nullable(),
+  /** Set where the owner may never have paused, but the file that would say so was damaged. */
+  assumed: z.boolean().optional(),
+});
+type Pause = z.infer<typeof Pause>;
+
+function pauseInLog(store: Store): Pause | null {
+  const [last] = lastEvents(store, 1, ({ type }) => type === "pause" || type === "resume");
+  if (last?.type !== "pause") return null;
+  return { setAt: last.at, until: Pause.shape.until.catch(null).parse(last.data?.until) };
+}
+
 export const holds = stateFile(
   "holds.json",
   z.object({
     holds: z.array(Hold).default([]),
     quota: z.array(Reading).default([]),
-    pause: z.object({ setAt: z.iso.datetime(), until: z.iso.datetime().nullable() }).nullable().default(null),
+    pause: Pause.nullable().default(null),
     /** Counts the pauses, which tells one from the next. */
     pauses: z.number().default(0),
   }),
+  {
+    rebuild(store, was) {
+      const now = store.clock.now();
+      const pause = was === "damaged" ? { setAt: iso(now), until: null, assumed: true } : pauseInLog(store);
+      // The count is lost too, and must not come to a number that it has had.
+      return pause ? { pause, pauses: Math.floor(now / SECOND) } : {};
+    },
+  },
 );
 
 export const putHold = (store: Store, hold: Hold): Promise<void> =>
@@ -42,16 +66,8 @@ export const liftMendableHolds = (store: Store): Promise<void> =>
     file.holds = file.holds.filter((hold) => !hold.mendable);
   });
 
-/** A pause that was timed while the clock ran ahead starts afresh, or an hour of it might last a year. */
-export async function rebasePause(store: Store): Promise<void> {
-  const [{ pause }, now] = [holds.read(store), store.clock.now()];
-  if (!pause?.until || !wentBack(pause.setAt, now)) return;
-  const { setAt, dueAt } = rebased({ setAt: pause.setAt, dueAt: pause.until }, now);
-  await holds.edit(store, (file) => file.pause && Object.assign(file.pause, { setAt, until: dueAt }));
-}
-
-/** The owner's pause, if one is on. `until` is null for one with no end. */
-export function currentPause(store: Store): { until: string | null } | null {
+/** The pause, if one is on. */
+export function currentPause(store: Store): Pause | null {
   const { pause } = holds.read(store);
   return pause && (pause.until === null || Date.parse(pause.until) > store.clock.now()) ? pause : null;
 }

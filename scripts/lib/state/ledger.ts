@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { wentBack } from "../rules/schedule.ts";
-import { DAY, iso } from "../rules/time.ts";
-import { stateFile } from "./state-file.ts";
+import { DAY, iso, SECOND } from "../rules/time.ts";
+import { eventsSince } from "./events.ts";
+import { Appointment } from "./holds.ts";
+import { appointment } from "./schedule.ts";
+import { listState, stateFile } from "./state-file.ts";
 import type { Store } from "./store.ts";
 
 export const Session = z.object({
@@ -18,8 +20,36 @@ export const Session = z.object({
 });
 export type Session = z.infer<typeof Session>;
 
+const Ledger = z.object({
+  sessions: z.array(Session).default([]),
+  /** Stands for a day after the ledger was lost, if the log could not say what was in it. No session starts meanwhile. */
+  spent: Appointment.optional(),
+});
+
+/** The last day's sessions, from their events. One that has no end there keeps its charge. */
+function rebuild(store: Store, was: "damaged" | "missing"): z.infer<typeof Ledger> {
+  const now = store.clock.now();
+  const { events, whole } = eventsSince(store, now - DAY);
+  const ends = new Map(events.flatMap((end) => (end.type === "session-end" ? [[end.session, end] as const] : [])));
+  const logged = events
+    .filter(({ type }) => type === "session")
+    .map(({ session: name, soul, task = null, at, data }) => {
+      const end = ends.get(name);
+      const times = { startedAt: at, endedAt: end?.at ?? at };
+      return Session.safeParse({ ...data, ...end?.data, name, soul, task, ...times }).data;
+    });
+  const sessions = logged.filter((session) => session !== undefined);
+  // A log that was deleted, or cut at the end of a line, looks whole. The transcripts show what it lacks.
+  const [from, to] = [now - DAY + SECOND, now + SECOND].map((at) => iso(at).replaceAll(":", "")) as [string, string];
+  const transcripts = listState(store, "transcripts").filter((name) => name > from && name < to);
+  const lacking = transcripts.some((name) => !sessions.some(({ transcript }) => transcript === name));
+  const isNew = was === "missing" && logged.length === 0;
+  const known = (whole || isNew) && !lacking && sessions.length === logged.length;
+  return known ? { sessions } : { sessions, spent: appointment(now, now + DAY) };
+}
+
 /** The recent sessions, which the ceilings are counted from. */
-export const ledger = stateFile("sessions.json", z.object({ sessions: z.array(Session).default([]) }));
+export const ledger = stateFile("sessions.json", Ledger, { rebuild });
 
 /** Those that have not ended, or that were killed since the work lane was last opened. */
 export const openSessions = (store: Store): Session[] => ledger.read(store).sessions.filter(({ endedAt }) => !endedAt);
@@ -32,7 +62,6 @@ export function tidyLedger(store: Store): Promise<void> {
   const now = store.clock.now();
   return ledger.mend(store, (file) => {
     for (const session of file.sessions) {
-      if (wentBack(session.startedAt, now)) session.startedAt = iso(now);
       session.endedAt ??= iso(now);
     }
     const recent = (session: Session): boolean => Date.parse(session.startedAt) > now - DAY;

@@ -1,4 +1,5 @@
 import { iso, spoken } from "../rules/time.ts";
+import { followClock } from "./clock-jumps.ts";
 import { logEvent } from "./events.ts";
 import { currentPause, holds } from "./holds.ts";
 import { schedule, wake } from "./schedule.ts";
@@ -16,10 +17,12 @@ async function lookAgain(store: Store): Promise<void> {
 export async function pause(store: Store, ms: number | null): Promise<string | null> {
   const now = store.clock.now();
   const until = ms === null ? null : iso(now + ms);
+  // Or a jump that no tick has seen yet would be applied to this pause too.
+  await followClock(store);
   await holds.edit(store, (file) =>
     Object.assign(file, { pause: { setAt: iso(now), until }, pauses: file.pauses + 1 }),
   );
-  logEvent(store, { type: "pause", text: ms === null ? "Paused" : `Paused for ${spoken(ms)}` });
+  logEvent(store, { type: "pause", text: ms === null ? "Paused" : `Paused for ${spoken(ms)}`, data: { until } });
   await lookAgain(store);
   return until;
 }

@@ -21,13 +21,19 @@ export const schedule = stateFile(
     cycles: z.object({ asked: z.number(), begun: z.number() }).default(() => ({ asked: 0, begun: 0 })),
     /** When each act that has a cadence is next due. `early` marks a time that a gate or a failure set. */
     acts: z.record(z.string(), Entry.extend({ early: z.boolean().default(false) })).default({}),
+    /** The time at the end of the last run, which shows a jump of the clock. */
+    seenAt: z.iso.datetime().optional(),
+    /** The last time that the clock went back, until it makes that up in one leap. */
+    setBack: z.object({ to: z.iso.datetime(), ms: z.number() }).optional(),
     /** The runs of each act that began and never ended, since the last that did. */
     unfinished: z.record(z.string(), z.object({ runs: z.number(), at: z.iso.datetime() })).default({}),
   }),
-  // Every tick edits it, and to make and remove the edit lock's folder would double what a quiet day writes.
-  async (store, edit) => {
-    using _turn = await waitForLock(store, "schedule");
-    return edit();
+  {
+    // Every tick edits it, and to make and remove the edit lock's folder would double what a quiet day writes.
+    async inTurn(store, edit) {
+      using _turn = await waitForLock(store, "schedule");
+      return edit();
+    },
   },
 );
 

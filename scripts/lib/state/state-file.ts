@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { z } from "zod";
 import { Problem } from "../rules/problem.ts";
 import { exclusively } from "./edit-lock.ts";
+import { stateProblem } from "./state-problem.ts";
 import type { Store } from "./store.ts";
 import { writeAtomically } from "./write-atomically.ts";
 
@@ -26,29 +27,48 @@ export function listState(store: Store, folder: string): string[] {
 export const setAsideFiles = (store: Store): string[] =>
   listState(store, SET_ASIDE).map((name) => join(store.stateDir, SET_ASIDE, name));
 
-/** Null if the file is not there. One that does not parse is set aside, never overwritten, and then is not there. */
+const asidePrefix = (name: string): string => `${name.replaceAll("/", "-")}.`;
+
+function setAside(store: Store, name: string): void {
+  if (!store.damaged.delete(name)) return;
+  const folder = join(store.stateDir, SET_ASIDE);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  renameSync(join(store.stateDir, name), join(folder, asidePrefix(name) + crypto.randomUUID().slice(0, 8)));
+}
+
+/** For the holder of a lane: moves away the damaged files that this process has come across. */
+export async function setAsideDamaged(store: Store): Promise<void> {
+  for (const [name, readAgain] of [...store.damaged])
+    await exclusively(store, () => {
+      // Another process may have mended it since.
+      readAgain();
+      setAside(store, name);
+    });
+}
+
+/** Null if the file is not there, or is damaged, which is noted in `store.damaged`. Nothing on the disk changes. */
 export function readState<T>(store: Store, name: string, schema: z.ZodType<T>): T | null {
   const path = join(store.stateDir, name);
   let json: { format?: unknown } | null = null;
+  store.damaged.delete(name);
   try {
     json = JSON.parse(readFileSync(path, "utf8"));
   } catch (error) {
     if (isMissing(error)) return null;
-    if (!(error instanceof SyntaxError)) throw new Problem("state", `${path} could not be read: ${error}`);
+    const isDamage = error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === "EIO";
+    if (!isDamage) throw stateProblem(`${path} could not be read`, error);
   }
   if (typeof json?.format === "number" && json.format > FORMAT)
     throw new Problem("state", `${path} was written by a newer heartbeat.`, "Run that version, or a later one.");
   const parsed = schema.safeParse(json, UNCOMPILED);
   if (json?.format === FORMAT && parsed.success) return parsed.data;
-
-  mkdirSync(join(store.stateDir, SET_ASIDE), { recursive: true });
-  const aside = `${name.replaceAll("/", "-")}.${crypto.randomUUID().slice(0, 8)}`;
-  renameSync(path, join(store.stateDir, SET_ASIDE, aside));
+  store.damaged.set(name, () => readState(store, name, schema));
   return null;
 }
 
-/** The caller holds the edit lock, or the only lane that writes this file. */
+/** The caller holds the edit lock, or the only lane that writes this file. A damaged file is set aside first. */
 export function writeState(store: Store, name: string, value: object): void {
+  setAside(store, name);
   writeAtomically(join(store.stateDir, name), `${JSON.stringify({ format: FORMAT, ...value }, null, 1)}\n`);
 }
 
@@ -60,12 +80,29 @@ export interface StateFile<T> {
   mend(store: Store, change: (value: T) => void): Promise<void>;
 }
 
-/** A file that any process may edit. Every field of `schema` has a default, which is how a missing file reads. */
-export function stateFile<T extends object>(name: string, schema: z.ZodType<T>, inTurn = exclusively): StateFile<T> {
-  const read = (store: Store): T => readState(store, name, schema) ?? schema.parse({}, UNCOMPILED);
+interface Options<T> {
+  inTurn?: typeof exclusively;
+  /** For a file whose defaults would release a brake: what is known without it. The next edit writes that down. */
+  rebuild?: (store: Store, was: "damaged" | "missing") => Partial<T>;
+}
+
+/** A file that any process may edit. Every field of `schema` has a default, which is how a lost file reads. */
+export function stateFile<T extends object>(
+  name: string,
+  schema: z.ZodType<T>,
+  { inTurn = exclusively, rebuild }: Options<T> = {},
+): StateFile<T> {
+  function inItsPlace(store: Store): T {
+    // A kill can fall between setting a file aside and writing its successor.
+    const isDamaged = (): boolean =>
+      store.damaged.has(name) || listState(store, SET_ASIDE).some((each) => each.startsWith(asidePrefix(name)));
+    return schema.parse(rebuild?.(store, isDamaged() ? "damaged" : "missing") ?? {}, UNCOMPILED);
+  }
+  const read = (store: Store): T => readState(store, name, schema) ?? inItsPlace(store);
   function tried<R>(store: Store, change: (value: T) => R): { value: T; result: R; changed: boolean } {
-    const value = read(store);
-    const before = JSON.stringify(value);
+    const stored = readState(store, name, schema);
+    const value = stored ?? inItsPlace(store);
+    const before = !stored && rebuild ? null : JSON.stringify(value);
     const result = change(value);
     return { value, result, changed: JSON.stringify(value) !== before };
   }

@@ -8,4 +8,6 @@ export interface Store {
   readonly secrets: Secrets;
   /** Whom events are attributed to. */
   readonly actor: { readonly act: string; readonly soul: string };
+  /** The files that were damaged when this process last read them, each with a way to look again. */
+  readonly damaged: Map<string, () => unknown>;
 }

@@ -1,12 +1,23 @@
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf, Problem } from "../rules/problem.ts";
+import { stateProblem } from "./state-problem.ts";
 
-/** After a kill, a power cut or a full disk, the file is whole: the old one or the new. */
+/** A new name lasts through a power cut only once its folder is synced. `made` is the first folder that is new. */
+export function syncFolders(folder: string, made?: string): void {
+  const descriptor = openSync(folder, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+  if (made && folder.length >= made.length) syncFolders(dirname(folder), made);
+}
+
+/** After a kill, a power cut or a full disk, the file is whole: the old one, or once this returns, the new. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o600): void {
   const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const made = mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     const descriptor = openSync(temporary, "w", mode);
     try {
       writeFileSync(descriptor, content);
@@ -18,8 +29,9 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
       closeSync(descriptor);
     }
     renameSync(temporary, path);
+    syncFolders(dirname(path), made);
   } catch (error) {
-    throw new Problem("state", `${path} could not be written: ${messageOf(error)}`);
+    throw stateProblem(`${path} could not be written`, error);
   }
 }
 

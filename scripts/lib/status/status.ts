@@ -1,3 +1,4 @@
+import { damageIn } from "../harness/damage.ts";
 import { shutGate } from "../harness/gate.ts";
 import { noSeat } from "../harness/seats.ts";
 import { standingOf } from "../report/standing.ts";
@@ -101,6 +102,13 @@ function waitsFor(store: Store, settings: Settings, tasks: readonly Task[]): str
   return untilHours(settings.WORK_HOURS, store.clock.now()) > 0 ? "it is outside WORK_HOURS" : null;
 }
 
+/** Those on record, and the damage that no tick has seen yet. */
+function alertsNow(store: Store): Status["alerts"] {
+  const recorded = activeAlerts(store).map(({ endsWith: _, ...alert }) => alert);
+  const unseen = damageIn(store).filter(({ code }) => !recorded.some((alert) => alert.code === code));
+  return [...recorded, ...unseen.map((alert) => ({ ...alert, subject: "", since: iso(store.clock.now()) }))];
+}
+
 /** How things stand, from the state folder alone. */
 export function readStatus(store: Store, settings: Settings): Status {
   const now = store.clock.now();
@@ -123,7 +131,7 @@ export function readStatus(store: Store, settings: Settings): Status {
     }),
     releases: releaseViews(store),
     ...crewStatus(store),
-    alerts: activeAlerts(store).map(({ endsWith: _, ...alert }) => alert),
     notices: standingNotices(store),
+    alerts: alertsNow(store),
   };
 }

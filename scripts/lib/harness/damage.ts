@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { dateText } from "../report/local-time.ts";
+import { type Alert, endAlerts, raiseAlert } from "../state/alerts.ts";
+import { currentPause } from "../state/holds.ts";
+import { ledger } from "../state/ledger.ts";
+import { setAsideDamaged, setAsideFiles } from "../state/state-file.ts";
+import type { Store } from "../state/store.ts";
+
+const CODES = ["pause-assumed", "spend-unknown", "state-set-aside"] as const;
+
+type Damage = Pick<Alert, "message" | "remedy"> & { code: (typeof CODES)[number] };
+
+/** What the owner has to know of damaged state files, as far as this process has read them. It only reads. */
+export function damageIn(store: Store): Damage[] {
+  const [pause, { spent }] = [currentPause(store), ledger.read(store)];
+  const [aside, found] = [setAsideFiles(store), [...store.damaged.keys()].map((name) => join(store.stateDir, name))];
+  const damage: Damage[] = [];
+  if (pause?.assumed)
+    damage.push({
+      code: "pause-assumed",
+      message: "heartbeat is paused, since holds.json was damaged and may have held a pause.",
+      remedy: "Run `heartbeat resume`, unless you meant it to be paused.",
+    });
+  if (spent && Date.parse(spent.dueAt) > store.clock.now())
+    damage.push({
+      code: "spend-unknown",
+      message: "sessions.json was lost, and the event log cannot say what the last day cost, so it counts as spent.",
+      remedy: `Nothing: sessions start again on ${dateText(Date.parse(spent.dueAt))}.`,
+    });
+  if (aside.length + found.length > 0)
+    damage.push({
+      code: "state-set-aside",
+      message: `A state file did not parse, and ${aside.length > 0 ? "was" : "will be"} set aside: ${[...aside, ...found].join(", ")}`,
+      remedy:
+        "heartbeat rebuilds open and refused work from the forge. Delete the file from set-aside/ to end this alert.",
+    });
+  return damage;
+}
+
+/** For the holder of a lane. */
+export async function alertOnDamage(store: Store): Promise<void> {
+  await setAsideDamaged(store);
+  const damage = damageIn(store);
+  for (const alert of damage) await raiseAlert(store, alert);
+  const over: string[] = CODES.filter((code) => !damage.some((alert) => alert.code === code));
+  await endAlerts(store, ({ code }) => over.includes(code));
+}
