@@ -4,13 +4,14 @@ import { z } from "zod";
 export const itemsOf = (text: string): string[] =>
   (text.match(/(?:\{[^{}]*\}|\([^()]*\)|\[[^[\]]*\]|[^,\n])+/g) ?? []).map((item) => item.trim()).filter(Boolean);
 
-const Item = z.string().trim().min(1);
-
 /** A list of names or paths: in brackets, or as one text with commas between them. */
-export const Names = z.preprocess((value) => (typeof value === "string" ? itemsOf(value) : value), z.array(Item));
+export const Names = z.preprocess(
+  (value) => (typeof value === "string" ? itemsOf(value) : value),
+  z.array(z.string().trim()).overwrite((items) => items.filter(Boolean)),
+);
 
 /** A list of what may hold commas of its own. One item may be written without its brackets. */
-export const listOf = (item: z.ZodType<string> = Item): z.ZodType<string[]> =>
+export const listOf = (item: z.ZodType<string> = z.string().trim().min(1)): z.ZodType<string[]> =>
   z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
 
 /** Why a glob would not match what it seems to. */
