@@ -37,6 +37,7 @@ function sandboxOf(settings: Settings): Sandbox {
     env: keysOf(settings, (key) => settings.SANDBOX_ENV.includes(key)),
     hosts: settings.SANDBOX_HOSTS,
     scratch: CACHE_DIR,
+    proxy: settings,
     memoryBytes: settings.SANDBOX_MEMORY,
     hidden: [config.file, besideConfig(config, "repos.toml"), ...keyFiles, STATE_DIR, WORKSPACE, CACHE_DIR],
   });

@@ -11,7 +11,7 @@ const GITHUB = [
   ...["github.com", "codeload.github.com"],
   ...["raw", "objects", "release-assets"].map((name) => `${name}.githubusercontent.com`),
 ];
-const MODELS = ["api.anthropic.com", "api.openai.com", "chatgpt.com", "auth.openai.com"];
+const MODELS = ["api.anthropic.com", "api.openai.com", "chatgpt.com", "*.chatgpt.com", "auth.openai.com"];
 const WEB_PORTS = [80, 443];
 
 export interface Endpoint {

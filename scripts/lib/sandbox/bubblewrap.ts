@@ -12,6 +12,7 @@ import { lookAt, refusal } from "./folder.ts";
 import { FIRST_TO_GO, type MemoryLimit } from "./memory.ts";
 import { type Mirrors, readMirrors } from "./mirrors.ts";
 import { mountArguments, RESOLVER_PATHS, SYSTEM_PATHS, SYSTEM_SECRETS, type View, viewOf } from "./mounts.ts";
+import { proxyEnvironment } from "./owners-proxy.ts";
 import { kill, killAndWait } from "./processes.ts";
 import { openGateway } from "./proxy.ts";
 import { realPath } from "./real-path.ts";
@@ -91,13 +92,14 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
     const views = [plan.view, extra, viewOf(open ? RESOLVER_PATHS : []), writableView(command.writable ?? [])];
     const readOnly = (command.readOnly ?? []).filter((path) => lookAt(command.folder, path) !== "missing");
     const allowed = open ? [] : allowList(command.network, plan.mirrors.urls, plan.hosts);
-    await using scratch = openScratch(settings.scratch);
-    const gateway = allowed.length > 0 ? await openGateway(allowed) : null;
+    await using own = command.scratch ? null : openScratch(settings.scratch);
+    const gateway = allowed.length > 0 ? await openGateway(allowed, settings.proxy) : null;
     try {
-      const env = { ...plan.env, ...(gateway && PROXY_ENVIRONMENT), ...command.env };
+      const wayOut = open ? proxyEnvironment(settings.proxy) : gateway && PROXY_ENVIRONMENT;
+      const env = { ...plan.env, ...wayOut, ...command.env };
       const options = [
         ...WALLS,
-        ...scratch.mounts,
+        ...((command.scratch ?? own)?.mounts ?? []),
         ...(open ? [] : ["--unshare-net"]),
         ...mountArguments(views, hidden),
         ...(gateway ? bridgeMounts(gateway.folder) : []),
@@ -135,7 +137,7 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
     }
   }
 
-  return { kind: "bwrap", check, inside: (): string => WORK, which, run };
+  return { kind: "bwrap", scratch: settings.scratch, check, inside: (): string => WORK, which, run };
 }
 
 const mountPaths = (mount: string, ownerHome: string): string[] =>

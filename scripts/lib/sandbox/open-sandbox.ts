@@ -19,6 +19,7 @@ export function openSandbox(settings: SandboxSettings, machine: Variables = proc
   }
   return {
     kind: settings.kind,
+    scratch: settings.scratch,
     check,
     inside: (folder) => sandbox().inside(folder),
     which: (program) => sandbox().which(program),

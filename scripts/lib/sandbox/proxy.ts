@@ -4,15 +4,18 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
-import { type Allowed, type Endpoint, endpointOf, entryFor, isLoopback, reportedName } from "./allow-list.ts";
+import type { ProxySettings } from "../settings/proxy.ts";
+import { type Allowed, type Endpoint, entryFor, isLoopback, reportedName } from "./allow-list.ts";
+import { askForTunnel, connectTo, loginHeaders, proxyTo } from "./owners-proxy.ts";
+import { type ProxyRequest, readRequest } from "./proxy-request.ts";
 import { isPublic } from "./public-address.ts";
 import { SHORT_TMP, temporaryFolder } from "./temporary.ts";
 
 /** Above the ports that the kernel hands out, so a repository's tests do not meet it. */
 export const PROXY: Endpoint = { host: "127.0.0.1", port: 61080 };
 export const MAX_REFUSED_HOSTS = 10;
-const MAX_HEAD_BYTES = 64 * 2 ** 10;
 const MAX_CONNECTIONS = 400;
+const ESTABLISHED = "HTTP/1.1 200 Connection established\r\n\r\n";
 
 export type Resolver = (host: string) => Promise<LookupAddress[]>;
 
@@ -27,6 +30,7 @@ export interface Gateway {
 /** A forward proxy for what the list allows, and a forwarded port for each of its entries on loopback. */
 export async function openGateway(
   list: readonly Allowed[],
+  owners?: ProxySettings,
   resolve: Resolver = (host) => lookup(host, { all: true }),
 ): Promise<Gateway> {
   const folder = temporaryFolder("net", SHORT_TMP);
@@ -61,15 +65,31 @@ export async function openGateway(
     return server.setNoDelay().on("error", () => client.destroy());
   }
 
+  /** The owner's proxy looks the name up, since this machine may not be able to. */
+  async function handOn(client: Socket, request: ProxyRequest, next: URL): Promise<void> {
+    const server = await connectTo(next).catch(() => null);
+    if (!server) return answer(client, "502 Bad Gateway", "HTTPS_PROXY cannot be reached.");
+    if (client.destroyed) return void server.destroy();
+    client.on("close", () => server.destroy());
+    server.setNoDelay().on("error", () => client.destroy());
+    const refusal = request.tunnel && (await askForTunnel(server, next, request.endpoint));
+    if (refusal) return answer(client, refusal, "HTTPS_PROXY refuses this.");
+    if (request.tunnel) client.write(ESTABLISHED);
+    server.write(request.first(loginHeaders(next)));
+    client.pipe(server).pipe(client);
+  }
+
   async function proxy(client: Socket): Promise<void> {
     const request = await readRequest(client);
     if (!request) return answer(client, "400 Bad Request", "This is heartbeat's proxy.");
+    const next = entryFor(list, request.endpoint) && proxyTo(owners, request.endpoint);
+    if (next) return handOn(client, request, next);
     const server = await dial(client, request.endpoint).catch(() => "unreachable" as const);
     const name = reportedName(request.endpoint);
     if (server === "unreachable") return answer(client, "502 Bad Gateway", `${name} cannot be reached.`);
     if (!server) return answer(client, "403 Forbidden", `The sandbox refuses ${name}. SANDBOX_HOSTS can allow it.`);
-    if (request.tunnel) client.write("HTTP/1.1 200 Connection established\r\n\r\n");
-    server.write(request.first);
+    if (request.tunnel) client.write(ESTABLISHED);
+    server.write(request.first());
     client.pipe(server).pipe(client);
   }
 
@@ -104,33 +124,4 @@ export async function openGateway(
 
 function answer(client: Socket, status: string, text: string): void {
   client.resume().end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: ${text.length + 1}\r\n\r\n${text}\n`);
-}
-
-/** Where a request wants to go, and the first bytes to send there. Null if it is no proxy request. */
-async function readRequest(client: Socket): Promise<{ endpoint: Endpoint; tunnel: boolean; first: Buffer } | null> {
-  const text = await new Promise<string>((resolve) => {
-    let received = "";
-    const take = (chunk: Buffer): void => {
-      received += chunk.toString("latin1");
-      if (!received.includes("\r\n\r\n") && received.length < MAX_HEAD_BYTES) return;
-      client.pause().off("data", take);
-      resolve(received);
-    };
-    client.on("data", take).once("end", () => resolve(received));
-  });
-  const end = text.indexOf("\r\n\r\n");
-  const [line = "", ...headers] = text.slice(0, end).split("\r\n");
-  const [method, target = "", version] = line.split(" ");
-  const tunnel = method === "CONNECT";
-  const url = URL.parse(tunnel ? `https://${target}` : target);
-  if (end < 0 || !url || (!tunnel && url.protocol !== "http:")) return null;
-  // A connection serves one plain request, since the next might be for another host.
-  const head = [
-    `${method} ${url.pathname}${url.search} ${version}`,
-    `Host: ${url.host}`,
-    "Connection: close",
-    ...headers.filter((header) => !/^(host|connection|keep-alive|proxy-[\w-]+):/i.test(header)),
-  ];
-  const first = (tunnel ? "" : `${head.join("\r\n")}\r\n\r\n`) + text.slice(end + 4);
-  return { endpoint: endpointOf(url), tunnel, first: Buffer.from(first, "latin1") };
 }

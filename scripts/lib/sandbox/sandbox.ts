@@ -1,3 +1,6 @@
+import type { ProxySettings } from "../settings/proxy.ts";
+import type { Scratch } from "./scratch.ts";
+
 /** What a command may reach. All else, the home network and this machine's services included, is refused. */
 export interface Network {
   /** The package registries, the owner's mirrors and SANDBOX_HOSTS. */
@@ -24,6 +27,8 @@ export interface Command {
   mounts?: readonly string[];
   /** Paths of this machine that it may also write, where they are. Only for the owner's deploy commands. */
   writable?: readonly string[];
+  /** Its /tmp and home, where it shares them with another command. Only in bubblewrap. */
+  scratch?: Scratch;
   /** Added to a bare environment: nothing of the harness's own is inherited. */
   env?: Readonly<Record<string, string>>;
   /** Standard input, which is closed after it. */
@@ -49,6 +54,8 @@ export interface Ran {
 
 export interface Sandbox {
   readonly kind: "bwrap" | "none";
+  /** The folder on disk that scratch space is made in. */
+  readonly scratch: string;
   /** Throws the Problem `sandbox` unless commands can run. */
   check(): Promise<void>;
   /** Where a command sees its folder. In bubblewrap that is one fixed path, so warm caches can be copied about. */
@@ -70,6 +77,8 @@ export interface SandboxSettings {
   hosts: readonly string[];
   /** A folder on disk, in which each command gets its /tmp and its home. */
   scratch: string;
+  /** The owner's own proxy, through which the sandbox's goes out. */
+  proxy?: ProxySettings;
   /** The most memory that one command may hold. 0 is no limit. */
   memoryBytes?: number;
   /** Files and folders that must stay out of sight even where a mount holds them: config, keys, state, clones. */

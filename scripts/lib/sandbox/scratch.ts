@@ -9,6 +9,8 @@ const PLACES = { tmp: "/tmp", "var-tmp": "/var/tmp", home: HOME };
 
 /** One command's temporary folders and home. They are on disk, since an install there would fill a small machine's memory. */
 export interface Scratch extends AsyncDisposable {
+  /** It holds them, and no command sees the rest of it. */
+  folder: string;
   /** bubblewrap's arguments. */
   mounts: string[];
 }
@@ -19,7 +21,7 @@ export function openScratch(parent: string): Scratch {
     const folder = temporaryFolder("scratch", parent);
     for (const name of Object.keys(PLACES)) mkdirSync(join(folder, name));
     const mounts = Object.entries(PLACES).flatMap(([name, place]) => ["--bind", join(folder, name), place]);
-    return { mounts, [Symbol.asyncDispose]: () => remove(folder) };
+    return { folder, mounts, [Symbol.asyncDispose]: () => remove(folder) };
   } catch (error) {
     const remedy = "Check that CACHE_DIR is writable and that its disk has room.";
     throw new Problem("state", `The sandbox has no scratch space: ${messageOf(error)}`, remedy);

@@ -5,6 +5,7 @@ import { bareEnvironment, homeEnvironment, type Variables } from "./environment.
 import { refusal } from "./folder.ts";
 import { FIRST_TO_GO } from "./memory.ts";
 import { type Mirrors, readMirrors } from "./mirrors.ts";
+import { proxyEnvironment } from "./owners-proxy.ts";
 import { family, kill, killAndWait } from "./processes.ts";
 import type { Command, Ran, Sandbox, SandboxSettings } from "./sandbox.ts";
 import { findProgram, searchPath } from "./search-path.ts";
@@ -31,7 +32,13 @@ export function unconfined(settings: SandboxSettings, machine: Variables): Sandb
       const bare = bareEnvironment(settings, machine, path, mirrors);
       const child = spawn("/bin/sh", ["-c", START, "sh", ...command.argv], {
         cwd: join(command.folder, command.cwd ?? "."),
-        env: { ...homeEnvironment(home), TMPDIR: join(home, "tmp"), ...bare, ...command.env },
+        env: {
+          ...homeEnvironment(home),
+          TMPDIR: join(home, "tmp"),
+          ...proxyEnvironment(settings.proxy),
+          ...bare,
+          ...command.env,
+        },
         stdio: ["pipe", "pipe", "pipe", "pipe"],
         detached: true,
       });
@@ -49,6 +56,7 @@ export function unconfined(settings: SandboxSettings, machine: Variables): Sandb
 
   return {
     kind: "none",
+    scratch: settings.scratch,
     check: async (): Promise<void> => {
       mirrors ??= readMirrors(settings.ownerHome);
     },

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { allowList, entryFor, ownersHosts } from "../../../scripts/lib/sandbox/allow-list.ts";
 import { openGateway, PROXY } from "../../../scripts/lib/sandbox/proxy.ts";
 import { isPublic } from "../../../scripts/lib/sandbox/public-address.ts";
+import { startOwnersProxy } from "../../support/owners-proxy.ts";
 
 const server = Bun.serve({
   hostname: "127.0.0.1",
@@ -16,9 +17,9 @@ afterAll(() => server.stop(true));
 const { port } = server;
 
 /** One request to a proxy for which every name leads to the test's own server. */
-async function ask(list, request) {
+async function ask(list, request, owners) {
   const lookups = [];
-  const gateway = await openGateway(list, async (host) => {
+  const gateway = await openGateway(list, owners, async (host) => {
     lookups.push(host);
     return [{ address: "127.0.0.1", family: 4 }];
   });
@@ -52,8 +53,18 @@ test("a name that is not listed is never looked up, and only a plain name is rep
     expect((await ask([], get(host))).refused).toEqual(["(not a host name)"]);
 });
 
+test("a host in NO_PROXY is reached directly, and any other is left to the owner's proxy to look up", async () => {
+  using proxy = await startOwnersProxy(port);
+  const list = ownersHosts([`nas.test:${port}`, `far.test:${port}`]);
+  for (const [host, lookups] of Object.entries({ "nas.test": ["nas.test"], "far.test": [] })) {
+    const asked = await ask(list, get(host), { ...proxy.settings, NO_PROXY: ["nas.test"] });
+    expect(asked).toMatchObject({ answer: expect.stringContaining("served"), lookups });
+  }
+  expect(proxy.asked).toEqual([`GET http://far.test:${port}/a?b`]);
+});
+
 test("what is no proxy request gets a 400", async () => {
-  for (const request of ["GET / HTTP/1.1\r\n\r\n", "\r\n\r\n", "x".repeat(70_000)])
+  for (const request of ["GET / HTTP/1.1\r\n\r\n", "\r\n\r\n", "x".repeat(70_000), `GET\t/\n${get("a.test")}`])
     expect((await ask([], request)).answer).toStartWith("HTTP/1.1 400");
 });
 
