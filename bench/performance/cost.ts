@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
 import { median } from "d3-array";
-import { shellLine } from "../../scripts/lib/toolchain/shell.ts";
+import { shellLine } from "../../scripts/core/jobs/shell.ts";
 import { start } from "../../test/support/cli.ts";
 import { scratch, writeFiles } from "../../test/support/scratch.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { shellLine } from "../../scripts/lib/toolchain/shell.ts";
+import { shellLine } from "../../scripts/core/jobs/shell.ts";
 import { compiled, writeConfig } from "../../test/support/cli.ts";
 import { openOrg } from "../../test/support/org.ts";
 import { writeFiles } from "../../test/support/scratch.ts";

@@ -1,3 +1,5 @@
+import type { WorkingCopy } from "../../core/proof/context.ts";
+import { readingRoom } from "../../core/proof/reading-room.ts";
 import type { Issue, Repo } from "../forge/forge.ts";
 import { git, isAncestor } from "../git/git.ts";
 import type { Revision } from "../git/revision.ts";
@@ -5,8 +7,6 @@ import type { Harness } from "../harness/harness.ts";
 import { knownIssues } from "../proposals/known-issues.ts";
 import { count, oneLine, paragraphs, quoted, shortSha, visibleText } from "../rules/text.ts";
 import type { Review } from "../state/board.ts";
-import { readingRoom } from "../toolchain/reading-room.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
 import { ideaOf, isIdea } from "./ideas.ts";
 
 /** A repository as the board sees it. */

@@ -14,13 +14,13 @@ import { since } from "../rules/schedule.ts";
 import { hasOpenPull } from "../rules/task.ts";
 import { bullets, code, count, dollars, oneLine, paragraphs, quoted } from "../rules/text.ts";
 import { DAY, iso } from "../rules/time.ts";
+import { removeFolder } from "../sandbox/folders.ts";
 import type { Soul } from "../settings/souls.ts";
 import { boardMemory, filePaper } from "../state/board.ts";
 import { logEvent } from "../state/events.ts";
 import { dropJournal, openJournal } from "../state/journal.ts";
 import { ledger } from "../state/ledger.ts";
 import { idFor, tasksOf } from "../state/tasks.ts";
-import { removeFolder } from "../toolchain/folders.ts";
 import { boardRoom, reviewsText, type Subject, subjectBrief } from "./brief.ts";
 
 export interface Agenda {

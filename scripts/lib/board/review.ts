@@ -15,12 +15,12 @@ import { reviewText } from "../rules/board.ts";
 import { Problem } from "../rules/problem.ts";
 import { oneLine, paragraphs } from "../rules/text.ts";
 import { iso } from "../rules/time.ts";
+import { removeFolder } from "../sandbox/folders.ts";
 import { boardMemory, filePaper } from "../state/board.ts";
 import { logEvent } from "../state/events.ts";
 import { dropJournal, type Journal, openJournal } from "../state/journal.ts";
 import { orgMemory } from "../state/org-memory.ts";
 import { idFor } from "../state/tasks.ts";
-import { removeFolder } from "../toolchain/folders.ts";
 import { boardRoom, reviewsText, type Subject, subjectBrief } from "./brief.ts";
 import { fileIdea, isIdea, objectionTo } from "./ideas.ts";
 

@@ -2,10 +2,10 @@ import { existsSync, renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Harness } from "../harness/harness.ts";
 import { isFinished } from "../rules/task.ts";
+import { readableBytes, removeFolder } from "../sandbox/folders.ts";
 import { abandonedFolders } from "../sandbox/temporary.ts";
 import { releases } from "../state/releases.ts";
 import { liveTasks, repoKey } from "../state/tasks.ts";
-import { readableBytes, removeFolder } from "../toolchain/folders.ts";
 import { type Litter, unneeded } from "./litter.ts";
 
 const REPO = /^([\w-]+)$/;

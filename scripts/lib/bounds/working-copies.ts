@@ -3,9 +3,9 @@ import type { Harness } from "../harness/harness.ts";
 import { inUnits } from "../rules/bytes.ts";
 import { isRetry } from "../rules/ladder.ts";
 import { isUnbuilt, type Task } from "../rules/task.ts";
+import { folderBytes } from "../sandbox/folders.ts";
 import { dropJournal, taskJournal } from "../state/journal.ts";
 import { failAttempt, liveTasks } from "../state/tasks.ts";
-import { folderBytes } from "../toolchain/folders.ts";
 import { discard } from "./caches.ts";
 import { unneeded } from "./litter.ts";
 

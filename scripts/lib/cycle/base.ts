@@ -1,14 +1,14 @@
 import { join } from "node:path";
+import { prepareBase } from "../../core/proof/base.ts";
+import type { Base, ProofContext, Sibling, Unusable } from "../../core/proof/context.ts";
+import { detectSiblings } from "../../core/proof/siblings.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, named, type OrgRepo } from "../harness/org.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
 import { repoKey } from "../state/tasks.ts";
-import { prepareBase } from "../toolchain/base.ts";
-import { detectSiblings } from "../toolchain/siblings.ts";
-import type { Base, Sibling, Unusable, Workshop } from "../toolchain/toolchain.ts";
 
-export const workshopOf = ({ sandbox, clock, inTurn, settings, progress }: Harness): Workshop => ({
+export const workshopOf = ({ sandbox, clock, inTurn, settings, progress }: Harness): ProofContext => ({
   sandbox,
   clock,
   inTurn,

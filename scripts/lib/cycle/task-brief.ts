@@ -1,10 +1,10 @@
+import type { Base } from "../../core/proof/context.ts";
 import { minutesOf } from "../agent/prompt.ts";
 import type { Remark } from "../forge/forge.ts";
 import { listFiles, type Revision, readFileAt } from "../git/revision.ts";
 import { stillRefused } from "../rules/same-topic.ts";
 import { pathsOf, type Task, titleOf } from "../rules/task.ts";
 import { bullets, code, oneLine, paragraphs, pathsText, quoted, visibleText } from "../rules/text.ts";
-import type { Base } from "../toolchain/toolchain.ts";
 
 const GUIDES = /^(CLAUDE|AGENTS|(\.github\/|docs\/)?CONTRIBUTING)\.md$/;
 

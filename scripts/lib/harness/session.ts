@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { WorkingCopy } from "../../core/proof/context.ts";
 import type { AgentOutcome } from "../agent/agent.ts";
 import { readLogin } from "../agent/codex-login.ts";
 import { codexHome } from "../agent/open-agents.ts";
@@ -16,7 +17,6 @@ import { waitForLock } from "../state/kernel-lock.ts";
 import { ledger, type Session } from "../state/ledger.ts";
 import { noteOnTask } from "../state/tasks.ts";
 import { openTranscript } from "../state/transcript.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
 import { noteAgentHealth } from "./agent-health.ts";
 import { bookSession, settleSession } from "./book-session.ts";
 import { agentOf, expectOpenGate, passGate } from "./gate.ts";

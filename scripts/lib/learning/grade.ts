@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { readingRoom } from "../../core/proof/reading-room.ts";
 import { promptFor } from "../agent/prompt.ts";
 import type { ResultShape } from "../agent/results.ts";
 import type { Harness } from "../harness/harness.ts";
@@ -14,13 +15,12 @@ import { maskDeep } from "../rules/secrets.ts";
 import { pathsOf, type Task, titleOf } from "../rules/task.ts";
 import { bullets, count, paragraphs, quoted } from "../rules/text.ts";
 import { iso } from "../rules/time.ts";
+import { removeFolder } from "../sandbox/folders.ts";
 import { logEvent } from "../state/events.ts";
 import { insightBank, privacyIn } from "../state/insights.ts";
 import { dropJournal, type Journal, openJournal } from "../state/journal.ts";
 import { findTask, idFor } from "../state/tasks.ts";
 import { trackRecord } from "../state/track-record.ts";
-import { removeFolder } from "../toolchain/folders.ts";
-import { readingRoom } from "../toolchain/reading-room.ts";
 import { leaveLeads } from "./leads.ts";
 import { outcomeText } from "./outcome-text.ts";
 

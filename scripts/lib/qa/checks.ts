@@ -1,9 +1,9 @@
+import type { ProofContext, Unusable, WorkingCopy } from "../../core/proof/context.ts";
+import type { Check } from "../../core/proof/plan.ts";
+import { type CheckResult, runCheck } from "../../core/proof/run-check.ts";
+import type { SetupFailure } from "../../core/proof/working-copy.ts";
 import { isRed } from "../rules/proof.ts";
 import { code, count, fenced, paragraphs } from "../rules/text.ts";
-import type { Check } from "../toolchain/plan.ts";
-import { type CheckResult, runCheck } from "../toolchain/run-check.ts";
-import type { Unusable, WorkingCopy, Workshop } from "../toolchain/toolchain.ts";
-import type { SetupFailure } from "../toolchain/working-copy.ts";
 import { finding, hindered, type Phase, type QaFinding, ran, skipped } from "./report.ts";
 import { failingTest, testCounter } from "./test-counts.ts";
 
@@ -40,14 +40,14 @@ async function runPhase(
   );
 }
 
-export async function buildPhase(shop: Workshop, copy: WorkingCopy, all: readonly Check[]): Promise<Phase> {
+export async function buildPhase(shop: ProofContext, copy: WorkingCopy, all: readonly Check[]): Promise<Phase> {
   const checks = all.filter(({ role }) => role !== "test");
   if (checks.length === 0)
     return skipped("build", "no build or lint command was found; `checks` in repos.toml names some");
   return runPhase("build", checks, (check) => runCheck(shop, copy, check));
 }
 
-export async function testPhase(shop: Workshop, copy: WorkingCopy, all: readonly Check[]): Promise<Phase> {
+export async function testPhase(shop: ProofContext, copy: WorkingCopy, all: readonly Check[]): Promise<Phase> {
   const checks = all.filter(({ role }) => role === "test");
   if (checks.length === 0) return skipped("tests", "no tests were found; `test` in repos.toml names their command");
   const counter = testCounter();

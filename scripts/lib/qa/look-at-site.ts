@@ -1,7 +1,7 @@
+import type { WorkingCopy } from "../../core/proof/context.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { OrgRepo } from "../harness/org.ts";
 import { code, fenced, paragraphs } from "../rules/text.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
 import { finding, hindered, type Phase, type PhaseName, ran, skipped } from "./report.ts";
 import { findChromium, runProbe, type Shot } from "./run-probe.ts";
 import type { Site } from "./site.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { WorkingCopy } from "../../core/proof/context.ts";
 import { minutesOf, promptFor } from "../agent/prompt.ts";
 import { shape } from "../agent/results.ts";
 import { treeOf } from "../git/diff.ts";
@@ -10,7 +11,6 @@ import { Proposal } from "../rules/proposal.ts";
 import { clip, count, oneLine } from "../rules/text.ts";
 import { dropJournal, openJournal } from "../state/journal.ts";
 import { idFor, repoKey } from "../state/tasks.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
 import { hindered, type Phase, ran, skipped } from "./report.ts";
 import type { Subject } from "./run-qa.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import type { WorkingCopy } from "../../core/proof/context.ts";
 import type { OrgRepo } from "../harness/org.ts";
 import { code } from "../rules/text.ts";
 import { MINUTE } from "../rules/time.ts";
 import { lookAt } from "../sandbox/folder.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
 import type { Orders } from "./probe/orders.ts";
 
 export interface Site {

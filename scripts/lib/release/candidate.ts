@@ -1,3 +1,4 @@
+import { prove } from "../../core/proof/proof.ts";
 import { workshopOf } from "../cycle/base.ts";
 import { treeOf } from "../git/diff.ts";
 import { identityConfig } from "../git/git.ts";
@@ -9,7 +10,6 @@ import { isRed } from "../rules/proof.ts";
 import { findCulprits, type Member, mergesOf, releaseBranch } from "../rules/release.ts";
 import { code, tail } from "../rules/text.ts";
 import { moveTask } from "../state/tasks.ts";
-import { prove } from "../toolchain/proof.ts";
 import { deleteCandidate } from "./end.ts";
 import { type Fault, leaveOut } from "./leave-out.ts";
 import { mergeMessage } from "./release-text.ts";

@@ -1,4 +1,6 @@
 import { existsSync } from "node:fs";
+import { gist, runIn } from "../../core/proof/run-check.ts";
+import { layOut, setUp, withScratch } from "../../core/proof/working-copy.ts";
 import { workshopOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import { Problem } from "../rules/problem.ts";
@@ -7,8 +9,6 @@ import { tail } from "../rules/text.ts";
 import { SECOND, spoken } from "../rules/time.ts";
 import { besideConfig } from "../settings/config.ts";
 import { lineOf } from "../state/releases.ts";
-import { gist, runIn } from "../toolchain/run-check.ts";
-import { layOut, setUp, withScratch } from "../toolchain/working-copy.ts";
 import type { Red } from "./candidate.ts";
 import { baseFor, type Run, releaseOf } from "./run.ts";
 

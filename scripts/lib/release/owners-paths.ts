@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { parse } from "shell-quote";
+import { fromJson, table } from "../../core/ecosystems/manifest.ts";
+import { editedChecks } from "../../core/proof/check-definitions.ts";
 import { mergeBase, readDiff } from "../git/diff.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { listFiles, type Revision, readFileAt } from "../git/revision.ts";
 import { isProtected } from "../rules/paths.ts";
 import type { Task } from "../rules/task.ts";
 import type { RepoSettings } from "../settings/repos-file.ts";
-import { editedChecks } from "../toolchain/check-definitions.ts";
-import { fromJson, table } from "../toolchain/manifest.ts";
 
 // A deploy runs with the owner's keys and an open network, so what it runs must have passed the owner's eyes.
 

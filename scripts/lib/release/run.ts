@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Base } from "../../core/proof/context.ts";
 import { baseOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
@@ -11,7 +12,6 @@ import { type Event, logEvent } from "../state/events.ts";
 import { type Journal, openJournal } from "../state/journal.ts";
 import { editLine, lineOf } from "../state/releases.ts";
 import { liveTasks, repoKey } from "../state/tasks.ts";
-import type { Base } from "../toolchain/toolchain.ts";
 
 /** The org as one act sees it. */
 export interface Org {

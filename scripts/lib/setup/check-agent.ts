@@ -8,10 +8,10 @@ import type { Harness } from "../harness/harness.ts";
 import { PROBLEMS } from "../rules/problem.ts";
 import { knownSecrets } from "../rules/secrets.ts";
 import { MINUTE } from "../rules/time.ts";
+import { removeFolder } from "../sandbox/folders.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
 import type { Settings } from "../settings/settings.ts";
 import { activeAlerts } from "../state/alerts.ts";
-import { removeFolder } from "../toolchain/folders.ts";
 import { type Depth, type Found, failure, failureFrom, note, ok, warning } from "./finding.ts";
 
 type Name = keyof Harness["agents"];

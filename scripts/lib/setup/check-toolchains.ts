@@ -1,21 +1,21 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { findPackages, makePlan, type Plan } from "../../core/proof/plan.ts";
+import { gist } from "../../core/proof/run-check.ts";
 import { baseOf } from "../cycle/base.ts";
 import { git, initBare, resolveCommit, tryGit } from "../git/git.ts";
 import { listFiles, type Revision } from "../git/revision.ts";
+import { openTree } from "../git/tree.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, mirrorOf, named, type OrgRepo, workedOn } from "../harness/org.ts";
 import { Problem } from "../rules/problem.ts";
 import { isRed } from "../rules/proof.ts";
 import { count } from "../rules/text.ts";
 import { MINUTE } from "../rules/time.ts";
+import { removeFolder } from "../sandbox/folders.ts";
 import { lastWords } from "../sandbox/output.ts";
 import { orgMemory } from "../state/org-memory.ts";
 import { matches } from "../tenants/stay.ts";
-import { removeFolder } from "../toolchain/folders.ts";
-import { findPackages, makePlan, type Plan } from "../toolchain/plan.ts";
-import { gist } from "../toolchain/run-check.ts";
-import { openTree } from "../toolchain/tree.ts";
 import { checkProtect } from "./check-protect.ts";
 import { type Depth, type Found, failure, failureFrom, note, ok, warning } from "./finding.ts";
 

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
+import { fromJson, fromToml, fromYaml, list, table } from "../../core/ecosystems/manifest.ts";
 import type { Registry } from "../forge/forge.ts";
-import { fromJson, fromToml, fromYaml, list, table } from "../toolchain/manifest.ts";
 
 export interface Locked {
   name: string;

@@ -1,12 +1,12 @@
 import { join } from "node:path";
+import type { WorkingCopy } from "../../core/proof/context.ts";
+import { readingRoom } from "../../core/proof/reading-room.ts";
+import { openWorkingCopy } from "../../core/proof/working-copy.ts";
 import { baseOf, workshopOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { OrgRepo } from "../harness/org.ts";
 import { Problem } from "../rules/problem.ts";
-import { readingRoom } from "../toolchain/reading-room.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
-import { openWorkingCopy } from "../toolchain/working-copy.ts";
 import type { Stay } from "./stay.ts";
 
 /** The clone in which a tenant's commands run, and then its session. */

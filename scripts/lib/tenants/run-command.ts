@@ -1,11 +1,11 @@
+import type { WorkingCopy } from "../../core/proof/context.ts";
+import { refusal, runIn } from "../../core/proof/run-check.ts";
 import { workshopOf } from "../cycle/base.ts";
 import type { Harness } from "../harness/harness.ts";
 import { fenced, oneLine, paragraphs, plain } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
 import type { Ran } from "../sandbox/sandbox.ts";
 import type { TenantCommand } from "../settings/tenants.ts";
-import { refusal, runIn } from "../toolchain/run-check.ts";
-import type { WorkingCopy } from "../toolchain/toolchain.ts";
 import { type Exhibit, excerpt, steady } from "./exhibit.ts";
 
 const SHOWN_CHARS = 12_000;

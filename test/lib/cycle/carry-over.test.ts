@@ -1,14 +1,14 @@
 import { expect, test } from "bun:test";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { relock } from "../../../scripts/core/fixers/relock.ts";
 import { rebase } from "../../../scripts/lib/git/rebase.ts";
 import { listFiles } from "../../../scripts/lib/git/revision.ts";
 import { openScratch } from "../../../scripts/lib/git/take-change.ts";
-import { relock } from "../../../scripts/lib/toolchain/relock.ts";
+import { crate, textAt, workshop } from "../../core/proof/bench.ts";
 import { testWith } from "../../support/needs.ts";
 import { commitFiles, makeRepository, ownerGit } from "../../support/repository.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
-import { crate, textAt, workshop } from "../toolchain/bench.ts";
 
 /** Two commits on one start, the second rebased on the first. `lock` runs before each commit. */
 async function rebased(start, owners, ours, lock = () => {}) {

@@ -1,3 +1,7 @@
+import { editedChecks } from "../../../core/proof/check-definitions.ts";
+import type { Base } from "../../../core/proof/context.ts";
+import { prove } from "../../../core/proof/proof.ts";
+import { publicApiChange } from "../../../core/proof/public-api.ts";
 import { type FileDiff, MAX_DIFF_MB, readDiff } from "../../git/diff.ts";
 import { fingerprint, lineCounts, refusal, weakenedTests } from "../../git/guards.ts";
 import type { Revision } from "../../git/revision.ts";
@@ -7,10 +11,6 @@ import { scrubTitle } from "../../report/scrub.ts";
 import { MASK } from "../../rules/secrets.ts";
 import type { Change, Task } from "../../rules/task.ts";
 import { code } from "../../rules/text.ts";
-import { editedChecks } from "../../toolchain/check-definitions.ts";
-import { prove } from "../../toolchain/proof.ts";
-import { publicApiChange } from "../../toolchain/public-api.ts";
-import type { Base } from "../../toolchain/toolchain.ts";
 import { workshopOf } from "../base.ts";
 
 /** What its author says of a change. */

@@ -1,8 +1,8 @@
+import { findFixes } from "../../../core/fixers/fixers.ts";
+import type { Base } from "../../../core/proof/context.ts";
 import { openScratch } from "../../git/take-change.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { Task } from "../../rules/task.ts";
-import { findFixes } from "../../toolchain/fixers.ts";
-import type { Base } from "../../toolchain/toolchain.ts";
 import { workshopOf } from "../base.ts";
 import { type Assessed, assess } from "./assess.ts";
 import { scratchOf } from "./work.ts";

@@ -1,3 +1,5 @@
+import type { Base, WorkingCopy } from "../../../core/proof/context.ts";
+import { openWorkingCopy, workingCopyAt } from "../../../core/proof/working-copy.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import { treeOf } from "../../git/diff.ts";
 import { takeChange } from "../../git/take-change.ts";
@@ -9,8 +11,6 @@ import type { Plan, Task } from "../../rules/task.ts";
 import { bullets, paragraphs, pathsText, quoted } from "../../rules/text.ts";
 import { lookAt } from "../../sandbox/folder.ts";
 import type { Soul } from "../../settings/souls.ts";
-import type { Base, WorkingCopy } from "../../toolchain/toolchain.ts";
-import { openWorkingCopy, workingCopyAt } from "../../toolchain/working-copy.ts";
 import { workshopOf } from "../base.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
 import { failuresText, MAX_PLAN_CHARS } from "./plan.ts";

@@ -1,3 +1,5 @@
+import type { Base, WorkingCopy } from "../../../core/proof/context.ts";
+import { workingCopyAt } from "../../../core/proof/working-copy.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import { WORK, type Work } from "../../agent/results.ts";
 import { workerSession } from "../../crew/worker-session.ts";
@@ -12,8 +14,6 @@ import type { Soul } from "../../settings/souls.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { noteOnTask } from "../../state/tasks.ts";
-import type { Base, WorkingCopy } from "../../toolchain/toolchain.ts";
-import { workingCopyAt } from "../../toolchain/working-copy.ts";
 import { taskFolder, workshopOf } from "../base.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
 import { type Assessed, type Assessment, assess, type Claim } from "./assess.ts";

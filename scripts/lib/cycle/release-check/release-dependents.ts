@@ -1,9 +1,9 @@
+import { fromJson, fromToml, list, type Table, table } from "../../../core/ecosystems/manifest.ts";
+import { NOT_BUILT } from "../../../core/proof/siblings.ts";
 import type { Revision } from "../../git/revision.ts";
+import { openTree } from "../../git/tree.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo } from "../../harness/org.ts";
-import { fromJson, fromToml, list, type Table, table } from "../../toolchain/manifest.ts";
-import { NOT_BUILT } from "../../toolchain/siblings.ts";
-import { openTree } from "../../toolchain/tree.ts";
 import { needsOf } from "../base.ts";
 
 /** Packages by name, within one registry. */

@@ -1,8 +1,8 @@
+import { fromJson, fromToml, table } from "../../../core/ecosystems/manifest.ts";
 import { git } from "../../git/git.ts";
 import { listFiles, type Revision, readFileAt } from "../../git/revision.ts";
 import { isChangelog } from "../../rules/paths.ts";
 import { lastRelease, type Tag, versionOfTag } from "../../rules/version.ts";
-import { fromJson, fromToml, table } from "../../toolchain/manifest.ts";
 
 export interface ReleaseFacts {
   last: { tag: string; version: string; at: number } | null;

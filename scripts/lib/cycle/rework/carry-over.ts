@@ -1,9 +1,9 @@
+import { relock } from "../../../core/fixers/relock.ts";
+import type { Base } from "../../../core/proof/context.ts";
 import { rebase } from "../../git/rebase.ts";
 import { openScratch } from "../../git/take-change.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { Task } from "../../rules/task.ts";
-import { relock } from "../../toolchain/relock.ts";
-import type { Base } from "../../toolchain/toolchain.ts";
 import { workshopOf } from "../base.ts";
 import { scratchOf } from "../build/work.ts";
 

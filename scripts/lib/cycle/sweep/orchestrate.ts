@@ -1,4 +1,5 @@
 import { join, posix } from "node:path";
+import { readingRoom } from "../../../core/proof/reading-room.ts";
 import { minutesOf, promptFor } from "../../agent/prompt.ts";
 import { type Offer, TOPICS } from "../../agent/results.ts";
 import type { Harness } from "../../harness/harness.ts";
@@ -10,10 +11,9 @@ import { MASK } from "../../rules/secrets.ts";
 import type { Slots } from "../../rules/slate.ts";
 import { SIZES, type Topic } from "../../rules/task.ts";
 import { clip, oneLine, paragraphs, quoted, visibleText } from "../../rules/text.ts";
+import { removeFolder } from "../../sandbox/folders.ts";
 import { logEvent } from "../../state/events.ts";
 import type { Journal } from "../../state/journal.ts";
-import { removeFolder } from "../../toolchain/folders.ts";
-import { readingRoom } from "../../toolchain/reading-room.ts";
 import { coveredBy } from "../covered.ts";
 import type { Surveyed } from "./survey.ts";
 import { sweepBrief } from "./sweep-brief.ts";

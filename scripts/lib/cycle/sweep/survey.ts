@@ -1,3 +1,5 @@
+import { findFixes } from "../../../core/fixers/fixers.ts";
+import type { Base } from "../../../core/proof/context.ts";
 import { listFiles } from "../../git/revision.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo, topicIn } from "../../harness/org.ts";
@@ -6,8 +8,6 @@ import type { Task, Topic } from "../../rules/task.ts";
 import { oneLine } from "../../rules/text.ts";
 import { raiseAlert } from "../../state/alerts.ts";
 import { tasksOf } from "../../state/tasks.ts";
-import { findFixes } from "../../toolchain/fixers.ts";
-import type { Base } from "../../toolchain/toolchain.ts";
 import { baseOf, workshopOf } from "../base.ts";
 import { isNobodysFault } from "../each-task.ts";
 import { adoptPulls } from "../reconcile/adopt.ts";

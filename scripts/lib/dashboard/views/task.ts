@@ -57,7 +57,9 @@ function proofCard({ outcome, checks, regression, cause }: Proof): Html {
       regression && text(test),
       outputs,
     ],
-    outcome === "unchecked" ? badge("ask", "not checked") : badge(CHECKS[outcome], outcome),
+    outcome === "unchecked" || outcome === "partial"
+      ? badge("ask", outcome === "partial" ? "partly checked" : "not checked")
+      : badge(CHECKS[outcome], outcome),
   );
 }
 

@@ -1,0 +1,92 @@
+import type { Revision } from "../../lib/git/revision.ts";
+import type { Clock } from "../../lib/rules/time.ts";
+import type { Sandbox } from "../../lib/sandbox/sandbox.ts";
+import type { InTurn } from "../../lib/state/turns.ts";
+import type { Plan } from "./plan.ts";
+import type { CheckResult } from "./run-check.ts";
+
+/** What running a repository's own tools takes. */
+export interface ProofContext {
+  sandbox: Sandbox;
+  clock: Clock;
+  /** Keeps this process's jobs on one folder apart. The work lane's lock keeps other processes out. */
+  inTurn: InTurn;
+  /** The toolchain keeps everything under `builds/<project key>/` in here. */
+  cacheDir: string;
+  checkTimeoutMs: number;
+  /** Any text that changes with the sandbox's settings, so that a base is tried again once the owner has mended them. */
+  settingsStamp?: string;
+  /** A few words for someone watching. */
+  progress: (text: string) => void;
+}
+
+/** From repos.toml. Each command setting that is present replaces what was detected. */
+export interface Overrides {
+  setup?: readonly string[];
+  checks?: readonly string[];
+  test?: string;
+  fixers?: readonly string[];
+  protect: readonly string[];
+}
+
+/** Another repository of the org, served read-only so that this one builds. */
+export interface Sibling {
+  name: string;
+  /** Its owner on GitHub. Without one it serves path dependencies only. */
+  org?: string;
+  /** Its default branch, in its mirror. */
+  revision: Revision;
+}
+
+/** A repository at its base commit, which alone decides the checks. */
+export interface Project {
+  /** Safe as a folder name, and stable through a rename. */
+  key: string;
+  name: string;
+  revision: Revision;
+  overrides: Overrides;
+  siblings: readonly Sibling[];
+}
+
+/** A base that was set up and checked. */
+export interface Base {
+  usable: true;
+  project: Project;
+  /** Such as `rust`, or `node (pnpm)`. */
+  ecosystems: string[];
+  /** One for each of `plan.checks`, in order. */
+  checks: CheckResult[];
+  plan: Plan;
+  /** What set-up and the checks left in the clone, which is no part of any change. */
+  products: string[];
+  checkedAt: number;
+}
+
+/** A base that cannot be set up or built. */
+export interface Unusable {
+  usable: false;
+  cause: string;
+  remedy: string;
+}
+
+/** A clone with its dependencies and a private copy of the base's caches, in the terms of the sandbox's `Command`. */
+export interface WorkingCopy {
+  folder: string;
+  /** The clone: `src/<name>`. Siblings stand beside it. */
+  cwd: string;
+  readOnly: string[];
+  env: Record<string, string>;
+}
+
+/** A change that the ecosystem's own tool made, and that a maintainer would want. */
+export interface Fix {
+  /** The same for the same fixer on a later base, such as `cargo-clippy`. */
+  fixer: string;
+  kind: "lint" | "deps";
+  title: string;
+  /** For the pull request: what ran, and what it changed. */
+  summary: string;
+  paths: string[];
+  /** The fixed tree, as one commit on the base. */
+  revision: Revision;
+}

@@ -1,0 +1,59 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { removeFolder } from "../../lib/sandbox/folders.ts";
+import { fromJson } from "../ecosystems/manifest.ts";
+import type { Project, ProofContext } from "./context.ts";
+
+/** Raise it when detection or a record's shape changes. */
+const FORMAT = 1;
+const BASES_KEPT = 4;
+const PROGRAMS =
+  "cargo cargo-clippy cargo-nextest rustfmt node npm pnpm yarn bun python3 uv poetry ruff go golangci-lint staticcheck make";
+
+export const buildsOf = (context: ProofContext, project: Project): string =>
+  join(context.cacheDir, "builds", project.key);
+
+/** The folder for what is known of this base. Its name changes with everything that a verdict depends on. */
+export function memoryOf(context: ProofContext, project: Project): string {
+  const { setup, checks, test, fixers, protect } = project.overrides;
+  const facts = [
+    [FORMAT, project.name, project.revision.sha, setup, checks, test, fixers, protect],
+    project.siblings.map(({ org, name, revision }) => `${org}/${name}@${revision.sha}`).sort(),
+    [context.sandbox.kind, context.checkTimeoutMs, context.settingsStamp],
+    PROGRAMS.split(" ").map((program) => context.sandbox.which(program)),
+  ];
+  return join(
+    buildsOf(context, project),
+    "bases",
+    new Bun.CryptoHasher("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 16),
+  );
+}
+
+export interface Remembered<T> {
+  at: number;
+  value: T;
+}
+
+/** Null for a record that is absent or cut off: it is only a cache. */
+export function recall<T>(path: string): Remembered<T> | null {
+  const { at, value } = fromJson(existsSync(path) ? readFileSync(path, "utf8") : "");
+  return typeof at === "number" && value ? { at, value: value as T } : null;
+}
+
+export function remember<T>(path: string, record: Remembered<T>): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, JSON.stringify(record));
+  renameSync(`${path}.new`, path);
+}
+
+/** A time far ahead counts as old too, since the clock may have jumped. */
+export const isOlder = (context: ProofContext, at: number, ms: number): boolean =>
+  Math.abs(context.clock.now() - at) >= ms;
+
+export async function forgetOtherBases(current: string): Promise<void> {
+  const others = readdirSync(dirname(current))
+    .map((name) => join(dirname(current), name))
+    .filter((path) => path !== current)
+    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  for (const path of others.slice(BASES_KEPT - 1)) await removeFolder(path);
+}

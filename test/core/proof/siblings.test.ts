@@ -1,0 +1,80 @@
+import { expect, test } from "bun:test";
+import { prepareBase } from "../../../scripts/core/proof/base.ts";
+import { detectSiblings } from "../../../scripts/core/proof/siblings.ts";
+import { testWith } from "../../support/needs.ts";
+import { commitFiles, makeRepository, ownerGit } from "../../support/repository.ts";
+import { crate, headOf, packageJson, prepared, projectOf, statuses, workshop } from "./bench.ts";
+
+const NAMES = ["core", "core-utils", "site", "widget"];
+
+test.each([
+  [
+    {
+      "Cargo.toml": crate(
+        "w",
+        'repository = "https://github.com/acme/site"\n[dependencies]\ncore = { path = "../core" }',
+      ),
+    },
+    ["core"],
+  ],
+  [{ "a/Cargo.toml": '[dependencies]\nc = { path = "../core" }\ns = { path = "../../site/x" }' }, ["site"]],
+  [
+    { "Cargo.toml": 'u = { git = "ssh://git@github.com/Acme/core-utils.git" }\n# c = { path = "../core" }' },
+    ["core-utils"],
+  ],
+  [
+    packageJson({}, { homepage: "github.com/acme/site", dependencies: { a: "acme/core#v1", b: "github:other/site" } }),
+    ["core"],
+  ],
+  [packageJson({}, { devDependencies: { a: "file:../site", b: "github:acme/core" } }), ["core", "site"]],
+  [{ "requirements.txt": "-e ../site\ncore @ git+https://github.com/acme/core.git@v1" }, ["core", "site"]],
+  [
+    { "go.mod": "module github.com/acme/widget\nrequire github.com/acme/core/v2 v2.0.0\nreplace x => ../site" },
+    ["core", "site"],
+  ],
+])("path and git dependencies on the org's repositories are found (%#)", async (files, expected) => {
+  expect(await detectSiblings(headOf(makeRepository(files)), "acme", NAMES)).toEqual(expected);
+});
+
+function core() {
+  const folder = makeRepository({ "Cargo.toml": crate("acme-core"), "src/lib.rs": "pub const OLD: u8 = 1;" });
+  ownerGit(folder, "tag", "v1");
+  commitFiles(folder, { "src/lib.rs": "pub const NEW: u8 = 2;" });
+  return [{ name: "core", org: "acme", revision: headOf(folder) }];
+}
+
+testWith("bwrap", "cargo")(
+  "a crate builds against a sibling by path, and at a tag by git, with no network",
+  async () => {
+    const dependencies = `[dependencies]
+new = { package = "acme-core", path = "../core" }
+old = { package = "acme-core", git = "ssh://git@github.com/acme/core.git", tag = "v1" }`;
+    const files = {
+      "Cargo.toml": crate("widget", dependencies),
+      "src/lib.rs": "pub const N: u8 = old::OLD + new::NEW;",
+    };
+    const { base } = await prepared(files, { siblings: core() });
+    expect(statuses(base)).toEqual({ "cargo build": "passed", "cargo test": "passed" });
+  },
+);
+
+testWith("bwrap")("siblings are read-only, and only their own addresses are redirected", async () => {
+  const checks = [
+    "! touch ../core/x && ! touch ../../siblings/core.git/x",
+    "git ls-remote --exit-code git@github.com:acme/core v1 && git ls-remote --exit-code https://github.com/acme/core.git v1",
+    "git ls-remote --get-url https://github.com/acme/core-utils | grep -x https://github.com/acme/core-utils",
+  ];
+  const { base } = await prepared({ a: "" }, { siblings: core(), overrides: { checks } });
+  expect(base.checks.map(({ detail }) => detail)).toEqual(["", "", ""]);
+});
+
+testWith("bwrap")("a submodule that is a sibling is checked out", async () => {
+  const siblings = core();
+  const folder = makeRepository({
+    ".gitmodules": '[submodule "c"]\npath = c\nurl = https://github.com/acme/core.git\n',
+  });
+  ownerGit(folder, "update-index", "--add", "--cacheinfo", `160000,${siblings[0].revision.sha},c`);
+  ownerGit(folder, "commit", "-qm", "Add core");
+  const project = { ...projectOf({ a: "" }, { test: "grep NEW c/src/lib.rs" }, siblings), revision: headOf(folder) };
+  expect((await prepareBase(workshop(), project)).checks).toMatchObject([{ status: "passed" }]);
+});

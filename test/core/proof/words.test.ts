@@ -1,0 +1,51 @@
+import { expect, test } from "bun:test";
+import { inHouseStyle } from "../../../scripts/core/fixers/fix-text.ts";
+import { gist, tally } from "../../../scripts/core/proof/run-check.ts";
+
+test.each([
+  ["Diff in /sandbox/work/src/widget/src/lib.rs:13:\n-  f(a,b);\n+  f(a, b);\n }", "Diff in src/lib.rs:13"],
+  [
+    "failures:\n\n---- tests::sums stdout ----\nassertion failed\n\nerror: test failed, to rerun pass `--lib`",
+    "test tests::sums failed",
+  ],
+  ["not ok 5 - should be equal\nnot ok 78 - sums # time=1ms\n# { total: 9 }\n# time=3ms", "not ok 78 - sums"],
+  [
+    "  throw new AssertionError(obj);\nAssertionError [ERR_ASSERTION]: 1 == 2\n}\n\nNode.js v20.1.0",
+    "AssertionError [ERR_ASSERTION]: 1 == 2",
+  ],
+  [
+    "FAILED tests/test_a.py::test_sums - assert 1 == 2\n== 1 failed ==",
+    "FAILED tests/test_a.py::test_sums - assert 1 == 2",
+  ],
+  ["--- FAIL: TestSums (0.00s)\nFAIL\nFAIL\twidget\t0.1s", "--- FAIL: TestSums (0.00s)"],
+  [
+    "Compiling widget\nerror[E0425]: cannot find value `x`\nerror: could not compile",
+    "error[E0425]: cannot find value `x`",
+  ],
+  ["test a ... FAILED\nIt did not finish in 20m (CHECK_TIMEOUT).", "It did not finish in 20m (CHECK_TIMEOUT)."],
+  ["something else\n}", "something else"],
+])("a failure is told by its most telling line: %#", (output, line) => {
+  expect(gist(output)).toBe(line);
+});
+
+test("someone watching learns how a base's checks went", () => {
+  const verdicts = [
+    { command: "make lint", status: "skipped", detail: "ruff is not installed" },
+    { command: "make check", status: "passed", detail: "" },
+    { command: "make test", status: "failed", detail: "not ok 1 - sums" },
+  ];
+  expect(tally(verdicts)).toBe(
+    "1 check passes; make lint is skipped (ruff is not installed); make test already fails (not ok 1 - sums)",
+  );
+  expect(tally([])).toBe("no checks were found");
+});
+
+test.each([
+  ["lint", ["feat: a", "fix(x)!: b", "Oops", "1.2.0"], "chore: format A.js"],
+  ["deps", ["feat: a", "fix: b", "docs: c"], "chore(deps): format A.js"],
+  ["lint", ["Bump a", "Bump b", "Bump c", "add a", "readme: b", "fix: c"], "format A.js"],
+  ["lint", ["Add a", "add b", "Mend c"], "Format A.js"],
+  ["lint", ["init"], "Format A.js"],
+])("a %s fix after %j is titled %j", (kind, subjects, title) => {
+  expect(inHouseStyle("Format A.js", kind, subjects)).toBe(title);
+});
