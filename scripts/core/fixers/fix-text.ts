@@ -1,5 +1,6 @@
 import { count } from "../../lib/rules/text.ts";
-import type { Rewriter, Updater } from "../ecosystems/ecosystem.ts";
+import type { Rewriter } from "../ecosystems/package.ts";
+import type { Updater } from "../ecosystems/updater.ts";
 import type { Fix } from "../proof/context.ts";
 import type { Move } from "./updates.ts";
 

@@ -1,7 +1,7 @@
 import semver from "semver";
 import type { Tree } from "../../lib/git/tree.ts";
 import { DAY, iso } from "../../lib/rules/time.ts";
-import type { Shell, Updater } from "../ecosystems/ecosystem.ts";
+import type { Shell, Updater } from "../ecosystems/updater.ts";
 import { shellLine } from "../jobs/shell.ts";
 
 /** Most malicious and broken releases are withdrawn within this time. */

@@ -1,16 +1,12 @@
 import { posix } from "node:path";
 import type { Tree } from "../../lib/git/tree.ts";
 import { type Ci, readCi } from "../ecosystems/ci.ts";
-import { type Ecosystem, type Package, ROLES, type Step } from "../ecosystems/ecosystem.ts";
-import { go } from "../ecosystems/go/index.ts";
-import { make } from "../ecosystems/make/index.ts";
-import { node } from "../ecosystems/node/index.ts";
-import { python } from "../ecosystems/python/index.ts";
-import { rust } from "../ecosystems/rust/index.ts";
+import type { Ecosystem } from "../ecosystems/ecosystem.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
+import { type Package, ROLES, type Step } from "../ecosystems/package.ts";
 import { inDir } from "../jobs/shell.ts";
 import type { Overrides } from "./context.ts";
 
-const ECOSYSTEMS = [rust, node, python, go, make];
 const NOT_THE_PRODUCT =
   /^(\.|(docs?|examples?|samples?|tests?|fixtures|testdata|vendor|third[_-]party|node_modules|fuzz|bench\w*|templates?)$)/;
 

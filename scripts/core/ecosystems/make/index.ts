@@ -1,7 +1,5 @@
-import { shellLine } from "../../jobs/shell.ts";
-import type { Ecosystem, Step } from "../ecosystem.ts";
-
-const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+import type { Ecosystem } from "../ecosystem.ts";
+import { detect, MAKEFILES } from "./detect.ts";
 
 export const make: Ecosystem = {
   name: "make",
@@ -9,20 +7,5 @@ export const make: Ecosystem = {
   lockfiles: [],
   sources: /$^/,
   env: () => ({}),
-  async detect(tree, ci) {
-    const text = await tree.read(MAKEFILES.find((name) => tree.has(name)) ?? "");
-    const targets = [...text.matchAll(/^([\w .-]+)::?(?![:=])/gm)].flatMap((rule) => rule[1]?.split(" ") ?? []);
-    const step = (target: string, command: string): Step => ({
-      command,
-      role: target === "test" || (target === "check" && !targets.includes("test")) ? "test" : "lint",
-    });
-    const fromCi = ci.commands.flatMap(({ words, env }) => {
-      const [target = "", ...others] = words.slice(1).filter((word) => !/^-j\d*$|^\w+=/.test(word));
-      const known = words[0] === "make" && others.length === 0 && /^(check|test|lint)$/.test(target);
-      return known ? [step(target, env + shellLine(words))] : [];
-    });
-    const usual = ["check", "test"].filter((name) => targets.includes(name)).map((name) => step(name, `make ${name}`));
-    const checks = fromCi.length > 0 ? fromCi : usual;
-    return checks.length > 0 ? { label: "make", program: "make", setup: [], checks } : null;
-  },
+  detect,
 };

@@ -1,7 +1,7 @@
 import type { Tree } from "../../../lib/git/tree.ts";
 import { shellLine } from "../../jobs/shell.ts";
-import type { Updater } from "../ecosystem.ts";
 import { fromJson, fromYaml, type Table, table } from "../manifest.ts";
+import type { Updater } from "../updater.ts";
 
 const namesIn = (manifest: unknown): string[] =>
   Object.keys({ ...table(manifest, "dependencies"), ...table(manifest, "optionalDependencies") });

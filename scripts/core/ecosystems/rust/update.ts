@@ -1,7 +1,7 @@
 import type { Tree } from "../../../lib/git/tree.ts";
 import { shellLine } from "../../jobs/shell.ts";
-import type { Updater } from "../ecosystem.ts";
 import { fromJson, fromToml, list, table } from "../manifest.ts";
+import type { Updater } from "../updater.ts";
 
 const versions: Updater["versions"] = (lock) =>
   list(fromToml(lock).package)
