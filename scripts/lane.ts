@@ -1,6 +1,7 @@
 import { makeRoom } from "./lib/bounds/room.ts";
+import { noteStopIsOver } from "./lib/bounds/stopped.ts";
 import { forgetUnusedAgents } from "./lib/harness/agent-health.ts";
-import { alertOnDamage } from "./lib/harness/damage.ts";
+import { alertOnDamage, clearDamage } from "./lib/harness/damage.ts";
 import type { Harness } from "./lib/harness/harness.ts";
 import { mailAlerts } from "./lib/harness/mail-alerts.ts";
 import { closeLane, openLane } from "./lib/harness/timetable.ts";
@@ -10,8 +11,8 @@ import { claimCache } from "./lib/settings/cache-folder.ts";
 import { soulOfAct } from "./lib/settings/souls.ts";
 import { lockHolder, tryLock } from "./lib/state/kernel-lock.ts";
 import { tidyLedger } from "./lib/state/ledger.ts";
+import { orgMemory } from "./lib/state/org-memory.ts";
 import { forgetPhases } from "./lib/state/phases.ts";
-import { setAsideDamaged } from "./lib/state/state-file.ts";
 import { forgetUnwatched } from "./lib/watch/conditions.ts";
 import type { Outcome } from "./run-act.ts";
 
@@ -50,13 +51,15 @@ export async function inLane(
     await tidyLedger(harness);
     await forgetPhases(harness);
     await forgetUnusedAgents(harness);
-    // The live tasks have been read by now, and `reconcile` rebuilds those that are set aside.
-    await setAsideDamaged(harness);
+    // Reading shows the damage, as it has just done for the live tasks. No act may take these for absent.
+    orgMemory.read(harness);
+    await clearDamage(harness);
   } else await forgetUnwatched(harness);
   const outcomes = await acts();
   if (lane === "work") await (await import("./lib/cycle/requests/tasks-file.ts")).reportToTasksFile(harness);
   outcomes.push(...(await sendMail(harness)));
   await closeLane(harness, opening, outcomes);
+  if (lane === "work") await noteStopIsOver(harness);
   return outcomes;
 }
 

@@ -23,8 +23,6 @@ export async function find(harness: Harness): Promise<Waiting<OrgRepo[]>> {
 }
 
 export async function run(harness: Harness, all: OrgRepo[]): Promise<Report> {
-  // Reading sets a damaged task file aside, which has to come before the look at what needs rebuilding.
-  liveTasks(harness);
   await rememberOrg(harness, all);
   const org = workedOn(all);
   const lines: string[] = [];

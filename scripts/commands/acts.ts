@@ -43,7 +43,7 @@ export async function byHand(
 
 export function harnessFor(options: ActOptions): Promise<Harness> {
   const progress = atTerminal() && !options.json ? showProgress : undefined;
-  return openHarness(settingsFrom(options), { asked: "act", progress });
+  return openHarness(settingsFrom(options), { asked: "act", progress, readOnly: options.dryRun });
 }
 
 export async function runActs(options: ActOptions, acts: readonly ActName[], given?: Harness): Promise<void> {

@@ -1,6 +1,8 @@
+import { mailStop } from "../lib/bounds/stopped.ts";
 import { openHarness } from "../lib/harness/open-harness.ts";
 import { openStore } from "../lib/harness/open-store.ts";
 import { stopOnSigterm } from "../lib/harness/stopping.ts";
+import { configPath } from "../lib/settings/config-file.ts";
 import type { Settings } from "../lib/settings/settings.ts";
 import type { Outcome } from "../run-act.ts";
 import { previewTick, tick } from "../tick.ts";
@@ -23,7 +25,9 @@ export async function liveFor(options: Common, settings: Settings): Promise<Live
 export const showAbove = (live: Live | null, outcome: Outcome): void =>
   live ? live.above(() => showOutcome(outcome)) : showOutcome(outcome);
 
-export async function runTick(options: Common & { now?: boolean; dryRun?: boolean }): Promise<void> {
+type TickOptions = Common & { now?: boolean; dryRun?: boolean };
+
+async function showTick(options: TickOptions): Promise<void> {
   const watched = atTerminal() && !options.json;
   const settings = settingsFrom(options);
   using live = await liveFor(options, settings);
@@ -31,6 +35,7 @@ export async function runTick(options: Common & { now?: boolean; dryRun?: boolea
     stopping: stopOnSigterm(),
     asked: options.now ? "cycle" : null,
     progress: live?.progress,
+    readOnly: options.dryRun,
   });
   const shows = (outcome: Outcome): boolean => {
     // Whoever watches, or asks for a cycle, is told why there is none.
@@ -46,4 +51,14 @@ export async function runTick(options: Common & { now?: boolean; dryRun?: boolea
   if (watched && !outcomes.some(shows))
     console.log("Nothing to report. `heartbeat status` says what is next, and `--now` starts a cycle.");
   finish(options, outcomes);
+}
+
+export async function runTick(options: TickOptions): Promise<void> {
+  try {
+    await showTick(options);
+  } catch (error) {
+    // Nobody reads what cron's tick prints. Whatever keeps the mail from going must not hide the cause.
+    if (!options.dryRun && !atTerminal()) await mailStop(configPath(options.config), error).catch(() => {});
+    throw error;
+  }
 }

@@ -1,8 +1,13 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** What an SD card does to a file: it keeps its length, and these bytes of it become NULs. */
-export const zero = (path, from = 0, to = undefined) => writeFileSync(path, readFileSync(path).fill(0, from, to));
+export function zero(path, from = 0, to = undefined) {
+  const bytes = readFileSync(path).fill(0, from, to);
+  // git makes its objects read-only.
+  chmodSync(path, 0o600);
+  writeFileSync(path, bytes);
+}
 
 /** Every name below a folder, with the time of its last change. */
 export const snapshot = (folder) =>

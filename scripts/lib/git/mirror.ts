@@ -10,8 +10,13 @@ const CONFIG = { "safe.bareRepository": "all", "fetch.unpackLimit": "1" };
 // Without it, git would take a damaged mirror for a folder of whatever repository is above it.
 const env = { GIT_DIR: "." };
 
+/** The refs go first: what a kill leaves without them is never taken for a mirror. */
+export function dropMirror(gitDir: string): void {
+  for (const path of [join(gitDir, "refs"), gitDir]) rmSync(path, { recursive: true, force: true });
+}
+
 async function create(gitDir: string): Promise<void> {
-  rmSync(gitDir, { recursive: true, force: true });
+  dropMirror(gitDir);
   await initBare(gitDir);
 }
 

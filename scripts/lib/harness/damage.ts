@@ -3,6 +3,8 @@ import { dateText } from "../report/local-time.ts";
 import { type Alert, endAlerts, raiseAlert } from "../state/alerts.ts";
 import { currentPause } from "../state/holds.ts";
 import { ledger } from "../state/ledger.ts";
+import { orgMemory } from "../state/org-memory.ts";
+import { schedule } from "../state/schedule.ts";
 import { setAsideDamaged, setAsideFiles } from "../state/state-file.ts";
 import type { Store } from "../state/store.ts";
 
@@ -30,16 +32,27 @@ export function damageIn(store: Store): Damage[] {
   if (aside.length + found.length > 0)
     damage.push({
       code: "state-set-aside",
-      message: `A state file did not parse, and ${aside.length > 0 ? "was" : "will be"} set aside: ${[...aside, ...found].join(", ")}`,
+      message: `A state file is damaged, and ${aside.length > 0 ? "was" : "will be"} set aside: ${[...aside, ...found].join(", ")}`,
       remedy:
         "heartbeat rebuilds open and refused work from the forge. Delete the file from set-aside/ to end this alert.",
     });
   return damage;
 }
 
+/** For the holder of a lane: sets aside the damage that it has come across, and has the forge asked for what was lost. */
+export async function clearDamage(store: Store): Promise<void> {
+  if ([...store.damaged.keys()].some((name) => /^(tasks\/|archive\/|org\.json)/.test(name))) {
+    await orgMemory.edit(store, ({ repos }) => {
+      for (const known of Object.values(repos)) known.adopted = null;
+    });
+    await schedule.edit(store, ({ acts }) => delete acts.reconcile);
+  }
+  await setAsideDamaged(store);
+}
+
 /** For the holder of a lane. */
 export async function alertOnDamage(store: Store): Promise<void> {
-  await setAsideDamaged(store);
+  await clearDamage(store);
   const damage = damageIn(store);
   for (const alert of damage) await raiseAlert(store, alert);
   const over: string[] = CODES.filter((code) => !damage.some((alert) => alert.code === code));

@@ -12,7 +12,7 @@ function githubOptions(settings: Settings, store: Store, org: string): GithubOpt
   for (const { privateKey } of Object.values(apps)) store.secrets.add(privateKey);
   const memory = {
     read: (): unknown => readState(store, "github.json", z.object({ known: z.unknown() }))?.known,
-    write: (known: unknown): void => writeState(store, "github.json", { known }),
+    write: (known: unknown): void => (store.readOnly ? undefined : writeState(store, "github.json", { known })),
   };
   const formerBot = { name: settings.BOT_NAME, email: settings.BOT_EMAIL };
   return {

@@ -24,6 +24,7 @@ export interface Surroundings {
   progress?: Harness["progress"];
   asked?: Harness["asked"];
   stopping?: AbortSignal;
+  readOnly?: boolean;
 }
 
 function sandboxOf(settings: Settings): Sandbox {
@@ -46,7 +47,7 @@ function sandboxOf(settings: Settings): Sandbox {
 /** Starts nothing and asks nobody, but refuses a missing or broken key file. */
 export async function openHarness(settings: Settings, given: Surroundings = {}): Promise<Harness> {
   const { stopping = new AbortController().signal } = given;
-  const store = openStore(settings, given.clock ?? clockUntil(stopping, systemClock));
+  const store = { ...openStore(settings, given.clock ?? clockUntil(stopping, systemClock)), readOnly: given.readOnly };
   const progress = given.progress;
   return {
     ...store,

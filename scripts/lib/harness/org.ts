@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import type { Repo } from "../forge/forge.ts";
-import { updateMirror } from "../git/mirror.ts";
+import { damagedFileIn } from "../git/integrity.ts";
+import { dropMirror, updateMirror } from "../git/mirror.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Caps } from "../rules/slate.ts";
 import type { Topic } from "../rules/task.ts";
 import { settingsFor } from "../settings/repos-file.ts";
 import type { Settings } from "../settings/settings.ts";
 import { endAlerts } from "../state/alerts.ts";
+import { logEvent } from "../state/events.ts";
 import { knownRepo, orgMemory } from "../state/org-memory.ts";
-import { setAsideFiles } from "../state/state-file.ts";
 import { repoKey } from "../state/tasks.ts";
 import type { Harness } from "./harness.ts";
 
@@ -58,20 +59,29 @@ export const mirrorOf = (settings: Settings, repoId: string): string =>
 export function headOf(harness: Harness, repo: Repo, how: "fresh" | "if-moved"): Promise<Revision | null> {
   const gitDir = mirrorOf(harness.settings, repo.id);
   const source = { branch: repo.defaultBranch, stamp: repo.stamp, trustStamp: how === "if-moved" };
-  return harness.inTurn(gitDir, () => updateMirror(gitDir, { ...source, remote: () => harness.forge.remote(repo) }));
+  return harness.inTurn(gitDir, async () => {
+    // Before its first use in this run, when nothing else can be reading it.
+    await harness.once(gitDir, async () => {
+      const damaged = await damagedFileIn(gitDir);
+      if (!damaged) return;
+      logEvent(harness, {
+        type: "note",
+        text: `Its mirror is fetched again, since ${damaged} was damaged`,
+        repo: repo.name,
+      });
+      dropMirror(gitDir);
+    });
+    return updateMirror(gitDir, { ...source, remote: () => harness.forge.remote(repo) });
+  });
 }
 
 /** Notes each repository's name and visibility, and ends the alerts about any that is no longer worked on. */
 export async function rememberOrg(harness: Harness, all: readonly OrgRepo[]): Promise<void> {
-  const asides = setAsideFiles(harness).length;
   await orgMemory.mend(harness, (memory) => {
     for (const { id, name, private: hidden } of all) {
       const known = knownRepo(memory.repos, id);
       Object.assign(known, { names: [...new Set([name, ...known.names])], private: hidden });
-      // A file that was set aside may have been a task's, which the forge can give back.
-      if (asides > memory.asides) known.adopted = null;
     }
-    memory.asides = asides;
   });
   await endAlerts(
     harness,

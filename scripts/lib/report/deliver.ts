@@ -2,7 +2,7 @@ import { homedir, hostname } from "node:os";
 import { createTransport, type Transporter } from "nodemailer";
 import addressparser from "nodemailer/lib/addressparser";
 import { MINUTE, SECOND } from "../rules/time.ts";
-import type { Settings } from "../settings/settings.ts";
+import type { MailValues } from "../settings/check-values.ts";
 
 /** The server has read this one mail, and will never take it. */
 export class Rejected extends Error {}
@@ -32,9 +32,10 @@ const mailboxes = (list: string | undefined): { name: string; address: string }[
     address ? { name, address } : { name: "", address: name },
   );
 
-export const recipientsOf = (settings: Settings): { name: string; address: string }[] => mailboxes(settings.NOTIFY_TO);
+export const recipientsOf = (settings: MailValues): { name: string; address: string }[] =>
+  mailboxes(settings.NOTIFY_TO);
 
-export function senderOf(settings: Settings): { name: string; address: string } {
+export function senderOf(settings: MailValues): { name: string; address: string } {
   const [own] = mailboxes(settings.NOTIFY_FROM);
   const address = own?.address ?? recipientsOf(settings)[0]?.address ?? `heartbeat@${hostname()}`;
   return { name: own?.name || "heartbeat", address };
@@ -68,7 +69,7 @@ async function overSmtp(url: string, from: string, to: string[], raw: Buffer, ag
   }
 }
 
-export function findSendmail(settings: Settings): { program: string; PATH: string } {
+export function findSendmail(settings: MailValues): { program: string; PATH: string } {
   // Cron's PATH leaves out sbin, where sendmail lives.
   const PATH = [settings.PATH, process.env.PATH, "/usr/local/bin:/usr/bin:/usr/sbin"].filter(Boolean).join(":");
   const program = Bun.which("msmtp", { PATH }) ?? Bun.which("sendmail", { PATH });
@@ -83,7 +84,7 @@ function withoutSender(raw: Buffer): Buffer {
   return Buffer.concat([Buffer.from(headers), raw.subarray(end)]);
 }
 
-async function throughSendmail(settings: Settings, from: string, to: string[], raw: Buffer): Promise<void> {
+async function throughSendmail(settings: MailValues, from: string, to: string[], raw: Buffer): Promise<void> {
   const { program, PATH } = findSendmail(settings);
   const sender = settings.NOTIFY_FROM ? ["-f", from] : [];
   const child = Bun.spawn([program, "-i", ...sender, "--", ...to], {
@@ -106,7 +107,7 @@ async function throughSendmail(settings: Settings, from: string, to: string[], r
  * Hands a finished mail to SMTP_URL, else to msmtp or sendmail, and throws if nobody gets it. It gives those who were
  * refused while others were not. `done` names the recipients that an earlier try has dealt with.
  */
-export async function deliver(settings: Settings, raw: Buffer, done: readonly string[] = []): Promise<Refusal[]> {
+export async function deliver(settings: MailValues, raw: Buffer, done: readonly string[] = []): Promise<Refusal[]> {
   const from = senderOf(settings).address;
   const to = recipientsOf(settings).flatMap(({ address }) => (done.includes(address) ? [] : [address]));
   if (to.length === 0) return [];

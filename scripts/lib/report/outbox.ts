@@ -6,12 +6,13 @@ import { since } from "../rules/schedule.ts";
 import { maskDeep } from "../rules/secrets.ts";
 import { oneLine, withFullStop } from "../rules/text.ts";
 import { HOUR, iso } from "../rules/time.ts";
+import type { MailValues } from "../settings/check-values.ts";
 import type { Settings } from "../settings/settings.ts";
 import { activeAlerts, endAlert, endAlerts, raiseAlert } from "../state/alerts.ts";
 import { logEvent } from "../state/events.ts";
 import { waitForLock } from "../state/kernel-lock.ts";
 import { type Mailbox, mailbox } from "../state/mailbox.ts";
-import { stateFile } from "../state/state-file.ts";
+import { moveAside, stateFile } from "../state/state-file.ts";
 import type { Store } from "../state/store.ts";
 import { writeAtomically } from "../state/write-atomically.ts";
 import type { Refusal } from "./deliver.ts";
@@ -29,7 +30,7 @@ const failure = stateFile(
 
 const pathOf = (store: Store, name: string): string => join(store.stateDir, "mail", name);
 
-export async function compose(store: Store, settings: Settings, letter: Letter): Promise<Buffer> {
+export async function compose(store: Pick<Store, "clock">, settings: MailValues, letter: Letter): Promise<Buffer> {
   const [{ createTransport }, { recipientsOf, senderOf }] = await Promise.all([
     import("nodemailer"),
     import("./deliver.ts"),
@@ -104,6 +105,8 @@ async function deliverEach(store: Store, settings: Settings): Promise<unknown> {
   for (const name of outbox) {
     const path = pathOf(store, name);
     let refused: Refusal[] = [];
+    // No mail holds a NUL. The alert about it names the file.
+    if (existsSync(path) && readFileSync(path).includes(0)) moveAside(store.stateDir, `mail/${name}`);
     try {
       if (settings.NOTIFY_TO && existsSync(path)) refused = await deliver(settings, readFileSync(path), done[name]);
     } catch (error) {

@@ -42,6 +42,13 @@ function checkFilledIn(config: Config): void {
   }
 }
 
+const MAIL_KEYS = ["NOTIFY_TO", "NOTIFY_FROM", "SMTP_URL", "PATH"] as const;
+export type MailValues = Pick<Values, (typeof MAIL_KEYS)[number]>;
+
+/** What it takes to send a mail, whatever else is wrong with the settings. */
+export const mailValues = (config: Config): MailValues =>
+  Object.fromEntries(MAIL_KEYS.map((key) => [key, read<unknown>(config, key, KEYS[key][0])])) as MailValues;
+
 export function checkValues(config: Config, tenants: readonly string[] = []): Values {
   const known = [
     ...Object.keys(KEYS),

@@ -1,5 +1,6 @@
+import { statSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { Problem } from "../rules/problem.ts";
 import { asTyped, readOwnerFile } from "./config-file.ts";
 import { type Entry, parseEnv } from "./env-syntax.ts";
@@ -22,6 +23,19 @@ export function configFrom(file: string, entries: ReadonlyMap<string, Entry>): C
   return { file, entries, home, stateDir: folder("STATE_DIR", resolve(home, "state")), stamp };
 }
 
+/** What root writes, no later tick could read. An installation belongs to whoever ticks, or before that, to its config's owner. */
+function refuseRoot({ file, stateDir }: Config): void {
+  if (process.getuid?.() !== 0) return;
+  const ownerOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.uid;
+  const owner = ownerOf(join(stateDir, "schedule.json")) ?? (process.env.SUDO_UID ? ownerOf(file) : 0);
+  if (!owner) return;
+  throw new Problem(
+    "usage",
+    `Nothing was done: this heartbeat runs as user ${owner}, whose ticks could not read what root writes.`,
+    `Run it as that user: without sudo, or with \`sudo -u '#${owner}'\`.`,
+  );
+}
+
 export function readConfig(file: string): Config {
   const text = readOwnerFile(file);
   if (text === null) {
@@ -37,7 +51,9 @@ export function readConfig(file: string): Config {
       return userInfo().username;
     },
   };
-  return configFrom(file, parseEnv(asTyped(text), file, given));
+  const config = configFrom(file, parseEnv(asTyped(text), file, given));
+  refuseRoot(config);
+  return config;
 }
 
 export const withHome = (path: string): string => path.replace(/^~(?=\/|$)/, homedir());

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, Problem } from "../rules/problem.ts";
 import { MINUTE, SECOND } from "../rules/time.ts";
+import { stateProblem } from "./state-problem.ts";
 import type { Store } from "./store.ts";
 
 /** Long enough for an SD card's slowest write. */
@@ -21,7 +21,7 @@ export async function exclusively<R>(store: Store, edit: () => R): Promise<R> {
     } catch (error) {
       const locked = (error as NodeJS.ErrnoException).code === "ELOCKED";
       if (!locked || performance.now() - began > MINUTE)
-        throw new Problem("state", `${store.stateDir} could not be locked: ${messageOf(error)}`);
+        throw stateProblem(`${store.stateDir} could not be locked`, error);
       // One left behind before the clock went back would never look stale.
       const touched = statSync(`${target}.lock`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
       if (touched > Date.now() + MINUTE) rmSync(`${target}.lock`, { recursive: true, force: true });

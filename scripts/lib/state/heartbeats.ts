@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BEAT_GAP, type Lease, leaseFrom } from "../rules/lease.ts";
 import { messageOf, Problem } from "../rules/problem.ts";
@@ -14,10 +14,12 @@ const MAX_BEATS = 60;
 
 const pathOf = (store: Store, name: string): string => join(store.stateDir, FOLDER, `${name}.jsonl`);
 
-/** Their times. A line that a power cut has spoilt is passed over. */
+/** Their times. Where a power cut has spoilt the last line, the file's own time stands in for it. */
 function beatsOf(store: Store, name: string): string[] {
   try {
-    return readFileSync(pathOf(store, name), "utf8").match(/(?<="at":")[\d-]{10}T[\d:]{8}Z(?=")/g) ?? [];
+    const text = readFileSync(pathOf(store, name), "utf8");
+    const times: string[] = text.match(/(?<="at":")[\d-]{10}T[\d:]{8}Z(?=")/g) ?? [];
+    return /Z"[^\0\n]*\n$/.test(text) ? times : [...times, iso(statSync(pathOf(store, name)).mtimeMs)];
   } catch (error) {
     if (isMissing(error)) return [];
     throw new Problem("state", `${pathOf(store, name)} could not be read: ${messageOf(error)}`);

@@ -1,10 +1,10 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { isLive } from "../rules/lease.ts";
 import { type Held, type InRepo, isInTheWay, type Reservation, sameRepo, scopeText } from "../rules/reservations.ts";
 import { iso } from "../rules/time.ts";
 import { type Crew, crewFile } from "./crew.ts";
 import { leaseOf } from "./heartbeats.ts";
-import { lockPath, tryLock } from "./kernel-lock.ts";
+import { isLocked, lockPath } from "./kernel-lock.ts";
 import { openSessions } from "./ledger.ts";
 import type { Store } from "./store.ts";
 
@@ -14,21 +14,13 @@ export const HARNESS = "heartbeat";
 /** The kernel lock that heartbeat's reservations for a task stand and fall with. */
 export const taskLock = (task: string): string => `task-${task}`;
 
-const lockFile = (store: Store, task: string): string => lockPath(store, taskLock(task));
-
-export const dropTaskLock = (store: Store, task: string): void => rmSync(lockFile(store, task), { force: true });
-
-/** It tries the lock, since an agent in a container of its own cannot see heartbeat's process. */
-function isAtWork(store: Store, task: string): boolean {
-  if (!existsSync(lockFile(store, task))) return false;
-  using free = tryLock(store, taskLock(task));
-  return free === null;
-}
+export const dropTaskLock = (store: Store, task: string): void =>
+  rmSync(lockPath(store, taskLock(task)), { force: true });
 
 /** The reservations that stand, each with its holder. Those of the evicted and the killed do not, reaped or not. */
 export function heldNow(store: Store, { agents, reservations }: Crew = crewFile.read(store)): Held[] {
   const tasks = new Set(reservations.flatMap(({ agent, task }) => (agent === null && task ? [task] : [])));
-  const atWork = [...tasks].filter((task) => isAtWork(store, task));
+  const atWork = [...tasks].filter((task) => isLocked(store, taskLock(task)));
   const running = atWork.length > 0 ? openSessions(store) : [];
   return reservations.flatMap((reservation): Held[] => {
     if (reservation.agent !== null) {

@@ -2,6 +2,7 @@ import { dlopen } from "bun:ffi";
 import {
   closeSync,
   constants,
+  existsSync,
   fstatSync,
   ftruncateSync,
   mkdirSync,
@@ -11,8 +12,8 @@ import {
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
-import { messageOf, Problem } from "../rules/problem.ts";
 import { iso } from "../rules/time.ts";
+import { stateProblem } from "./state-problem.ts";
 import type { Store } from "./store.ts";
 
 const LOCK_EX = 2;
@@ -41,6 +42,17 @@ export function lockHolder(store: Store, name: string): string | null {
   return given.includes(`(process ${pid},`) ? given : `a tick (process ${pid})`;
 }
 
+/** Tries the lock and lets go, which unlike `lockHolder` also sees a holder outside this container. It writes nothing. */
+export function isLocked(store: Store, name: string): boolean {
+  if (!existsSync(lockPath(store, name))) return false;
+  const descriptor = openSync(lockPath(store, name), constants.O_RDONLY | O_CLOEXEC);
+  try {
+    return !flock(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /**
  * Takes a kernel lock, such as a lane's, which ends with the process however that ends. Null if another holds it.
  * A tick gives no `who`, which saves a write every five minutes.
@@ -51,7 +63,7 @@ export function tryLock(store: Store, name: string, who?: string): Disposable | 
     mkdirSync(join(store.stateDir, "locks"), { recursive: true, mode: 0o700 });
     descriptor = openSync(lockPath(store, name), constants.O_RDWR | constants.O_CREAT | O_CLOEXEC, 0o600);
   } catch (error) {
-    throw new Problem("state", `${store.stateDir} could not be opened: ${messageOf(error)}`);
+    throw stateProblem(`${store.stateDir} could not be opened`, error);
   }
   if (!flock(descriptor)) {
     closeSync(descriptor);

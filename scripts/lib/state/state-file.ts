@@ -29,11 +29,16 @@ export const setAsideFiles = (store: Store): string[] =>
 
 const asidePrefix = (name: string): string => `${name.replaceAll("/", "-")}.`;
 
+/** Keeps a damaged file for the owner, who is told of it. Gives its new path. */
+export function moveAside(stateDir: string, name: string): string {
+  const aside = join(stateDir, SET_ASIDE, asidePrefix(name) + crypto.randomUUID().slice(0, 8));
+  mkdirSync(join(stateDir, SET_ASIDE), { recursive: true, mode: 0o700 });
+  renameSync(join(stateDir, name), aside);
+  return aside;
+}
+
 function setAside(store: Store, name: string): void {
-  if (!store.damaged.delete(name)) return;
-  const folder = join(store.stateDir, SET_ASIDE);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  renameSync(join(store.stateDir, name), join(folder, asidePrefix(name) + crypto.randomUUID().slice(0, 8)));
+  if (store.damaged.delete(name)) moveAside(store.stateDir, name);
 }
 
 /** For the holder of a lane: moves away the damaged files that this process has come across. */

@@ -8,7 +8,7 @@ import { request } from "./request.ts";
 
 /** The alerts under which heartbeat cannot work, or cannot say so, until the owner acts. */
 const UNWELL = [
-  ...["work-stuck", "work-failing", "crash-loop", "unexpected", "state", "disk-low", "mail"],
+  ...["work-stuck", "work-failing", "crash-loop", "unexpected", "state", "disk-low", "mail", "pause-assumed"],
   ...["key-file", "forge-login", "forge-permission", "sandbox", "usage-command", "agent-login", "agent-incompatible"],
 ];
 
