@@ -10,7 +10,7 @@ async function unchanged(install, repos) {
   const { git = [], api = [] } = Object.groupBy(requests.slice(before), ({ git }) => (git ? "git" : "api"));
   const open = install.org.pulls().length;
   const which = `${repos} repositories, ${open} open pull requests`;
-  return { git, figure: atMost(2 + Math.ceil(repos / 100) + 3 * open, "", `GitHub requests: ${which}`, api.length) };
+  return { git, figure: atMost(2 + Math.ceil(repos / 100) + 4 * open, "", `GitHub requests: ${which}`, api.length) };
 }
 
 export async function reconcile() {

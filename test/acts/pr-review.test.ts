@@ -96,7 +96,7 @@ test("pr-review-slow takes one at a time, and sees what was merged or labelled m
   expect(await story.act("pr-review-slow")).toMatchObject({ result: "idle", lines: ["nothing waits for review"] });
 });
 
-test("review waits CI_WAIT for CI, six hours for CI that hangs, and not at all for what is red on the base too", async () => {
+test("review waits CI_WAIT for CI, and six hours for CI that hangs, and notes what is red on the base too", async () => {
   await using story = openPullStory("github", { env: { ...BY_HAND, CI_WAIT: "1m" } });
   const { org, clock } = story;
   const [none, hangs, red] = await story.open("None", "Hangs", "Red");
@@ -106,8 +106,8 @@ test("review waits CI_WAIT for CI, six hours for CI that hangs, and not at all f
   const began = clock.now();
 
   expect((await story.act("pr-review")).lines).toEqual([
-    'app#3 "Red": merge',
     'app#1 "None": merge',
+    'app#3 "Red": merge',
     'app#2 "Hangs": its CI is still running',
   ]);
   expect(clock.now() - began).toBeWithin(MINUTE / 2, 2 * MINUTE);

@@ -147,7 +147,7 @@ test("half a list concludes nothing, and neither does the head that GitHub still
   expect(verdicts(story.pull("Apples"))).toEqual(["approved", "approved"]);
 });
 
-test("an unchanged org costs no fetch, 2 requests, 1 for each 100 repositories and 3 for each open pull request", async () => {
+test("an unchanged org costs no fetch, 2 requests, 1 for each 100 repositories and 4 for each open pull request", async () => {
   const env = { MAX_OPEN_PRS: "3", EVERY_PR_REVIEW: "off" };
   await using story = openPullStory("github", { env });
   const { org } = story;
@@ -168,6 +168,6 @@ test("an unchanged org costs no fetch, 2 requests, 1 for each 100 repositories a
   org.requests.length = 0;
   expect(await story.act("reconcile")).toMatchObject({ result: "done", lines: [] });
   expect(org.requests.filter(({ git }) => git)).toEqual([]);
-  // A person's own pull request costs two: itself, and whether its author is still trusted.
-  expect(org.requests).toHaveLength(2 + 2 + 3 * 2 + 2);
+  // A person's own pull request costs two until it is reviewed: itself, and whether its author is still trusted.
+  expect(org.requests).toHaveLength(2 + 2 + 4 * 2 + 2);
 });

@@ -1,4 +1,4 @@
-import { candidateStanding } from "../cycle/reconcile/candidate-standing.ts";
+import { awaitedCi, candidateStanding } from "../cycle/reconcile/candidate-standing.ts";
 import { treeOf } from "../git/diff.ts";
 import { isAncestor } from "../git/git.ts";
 import { hasPassed, mergesOf } from "../rules/release.ts";
@@ -46,8 +46,9 @@ async function lookAgain(run: Run): Promise<"landed" | "sound" | "off"> {
   );
   const standing = await candidateStanding(harness, repo, release, await mainOf(run, "fresh"));
   if (standing.is === "landed") return (await noteLanding(run)) ? "landed" : "off";
-  if (standing.is === "sound" && mayShip(repo, release)) return "sound";
-  const why = standing.is === "stale" ? standing.why : "you have not approved it";
+  const running = awaitedCi(harness, release, "pending");
+  if (standing.is === "sound" && mayShip(repo, release) && !running) return "sound";
+  const why = standing.is === "stale" ? standing.why : (running ?? "you have not approved it");
   run.say(`release ${release.name} is not shipped, since ${why}`);
   return "off";
 }

@@ -3,7 +3,7 @@ import { reconcileTask } from "../cycle/reconcile/reconcile-task.ts";
 import { git } from "../git/git.ts";
 import type { Revision } from "../git/revision.ts";
 import { findReverts } from "../learning/find-reverts.ts";
-import { type Member, nextName, passedOverFor, Release } from "../rules/release.ts";
+import { heldByCi, type Member, nextName, passedOverFor, Release } from "../rules/release.ts";
 import { type Task, titleOf } from "../rules/task.ts";
 import { isoDay } from "../rules/time.ts";
 import { logEvent } from "../state/events.ts";
@@ -46,6 +46,11 @@ async function admitted({ harness, repo, say }: Run, main: Revision): Promise<Me
   const passedOver = line.passedOver.filter(({ task }) => harness.only?.task && task !== harness.only.task);
   for (const task of tasks)
     for (const member of memberOf(task)) {
+      const held = heldByCi(task);
+      if (held) {
+        say(`#${member.number} waits, since its ${held}`);
+        continue;
+      }
       const change = { base: task.base, head: member.head };
       const reason = member.inBase ? null : await whyOwnersMerge(main, change, named, repo.settings.protect);
       if (reason) passedOver.push({ task: task.id, head: member.head, reason });

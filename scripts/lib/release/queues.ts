@@ -1,9 +1,10 @@
-import { candidateStanding } from "../cycle/reconcile/candidate-standing.ts";
+import { awaitedCi, candidateStanding } from "../cycle/reconcile/candidate-standing.ts";
 import type { Idle, Waiting } from "../harness/act.ts";
 import { grantText, isBusy, knownSettings, mayAssemble } from "../harness/authority.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, type OrgRepo } from "../harness/org.ts";
-import { hasPassed, isReleasable, passedOverFor } from "../rules/release.ts";
+import { hasPassed, heldByCi, isReleasable, passedOverFor } from "../rules/release.ts";
+import type { Task } from "../rules/task.ts";
 import { count, shortSha } from "../rules/text.ts";
 import { lineOf, releases } from "../state/releases.ts";
 import { liveTasks } from "../state/tasks.ts";
@@ -23,6 +24,9 @@ const lacksAuthority = (harness: Harness, repo: OrgRepo): Look =>
     ? { not: `its reviewed work is yours to merge. To release it takes ${grantText(repo.name)}` }
     : null;
 
+/** CI that has not been read on this head is read when the members are gathered. `reconcile` follows the rest. */
+const isKnownHeld = (task: Task): boolean => task.ci?.head === task.head && heldByCi(task) !== null;
+
 async function lookForQa(harness: Harness, repo: OrgRepo): Promise<Look> {
   const line = lineOf(harness, repo);
   const { release } = line;
@@ -33,7 +37,9 @@ async function lookForQa(harness: Harness, repo: OrgRepo): Promise<Look> {
   if (line.halted) return halted(repo);
   const tasks = releasableIn(harness, repo.id);
   // By hand, what was passed over is looked at again: the deploy commands may have changed.
-  const wanted = tasks.filter((task) => !passedOverFor(line, task) || (harness.asked === "act" && !release));
+  const wanted = tasks.filter(
+    (task) => (!passedOverFor(line, task) && !isKnownHeld(task)) || (harness.asked === "act" && !release),
+  );
   const assemble = { would: `assemble ${wanted.map(({ pull }) => `#${pull?.number}`).join(", ")}` };
   if (!release)
     return wanted.length > 0 ? assemble : line.stall && { would: "end its alert, since nothing is left to release" };
@@ -58,7 +64,10 @@ export async function qaQueue(harness: Harness): Promise<Waiting<Queue & { gone:
   const { lines } = releases.read(harness);
   const concerned = liveTasks(harness).filter((task) => {
     const granted = mayAssemble(knownSettings(harness, harness.settings, { id: task.repoId, name: task.repo }));
-    return isReleasable(task) && (harness.asked === "act" || (granted && !passedOverFor(lines[task.repoId], task)));
+    return (
+      isReleasable(task) &&
+      (harness.asked === "act" || (granted && !passedOverFor(lines[task.repoId], task) && !isKnownHeld(task)))
+    );
   });
   if (concerned.length === 0 && !Object.values(lines).some(isBusy)) return { idle: empty };
 
@@ -88,6 +97,8 @@ async function lookForShip(harness: Harness, repo: OrgRepo): Promise<Look> {
   if (standing.is === "declined") return { not: `you closed release ${release.name}` };
   if (standing.is === "stale")
     return { not: `release ${release.name} is out of date, since ${standing.why}. qa-release rebuilds it` };
+  const running = harness.asked !== "act" && awaitedCi(harness, release, "pending");
+  if (running) return { not: `release ${release.name} waits, since ${running}` };
   // A refusal would only be met again, after another round of tests.
   const refused =
     release.awaits?.what === "merge" && (harness.asked !== "act" || (await harness.forge.checkedOutIn(repo)));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ciHold } from "./ci.ts";
 import { Feedback, type Task } from "./task.ts";
 
 export const STEPS = ["testing", "assembling", "qa_deploying", "confirming", "production_deploying"] as const;
@@ -112,6 +113,9 @@ export function isReleasable(task: Task): boolean {
   const own = task.source !== "theirs" && !task.handedOver && task.pull !== null;
   return ["reviewed", "assembled"].includes(task.stage) && !task.blocked && judged && own;
 }
+
+/** Why its CI keeps it out of a release. What is on the default branch already is past that. */
+export const heldByCi = (task: Task): string | null => (task.merged === "main" ? null : ciHold(task));
 
 export const passedOverFor = (line: Line | undefined, task: Task): string | undefined =>
   line?.passedOver.find((each) => each.task === task.id && each.head === task.head)?.reason;

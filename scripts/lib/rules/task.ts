@@ -70,8 +70,25 @@ export const Change = z.object({
 export type Change = z.infer<typeof Change>;
 
 /** Something that `rework` has to deal with. */
-export const Feedback = z.object({ from: z.enum(["owner", "review", "ci", "conflict", "release"]), text: z.string() });
+export const Feedback = z.object({
+  from: z.enum(["owner", "review", "ci", "conflict", "release"]),
+  text: z.string(),
+  /** The names of those that failed, for red CI. */
+  checks: z.array(z.string()).optional(),
+});
 export type Feedback = z.infer<typeof Feedback>;
+
+/** The forge's CI on one commit, without the checks that the owner ignores. `green` and `none` are settled. */
+const Ci = z.object({
+  head: z.string(),
+  state: z.enum(["green", "pending", "red", "none"]),
+  passed: z.array(z.string()),
+  failed: z.array(z.string()),
+  pending: z.array(z.string()),
+});
+export type Ci = z.infer<typeof Ci>;
+
+const RedChecks = z.object({ head: z.string(), checks: z.array(z.string()) });
 
 /** What came of a debate. If the planner did not settle it, `text` holds the directors' cases. */
 export const Plan = z.object({ text: z.string(), routine: z.array(z.string()), settled: z.boolean() });
@@ -139,11 +156,12 @@ export const Task = Topic.extend({
   handedOver: z.boolean().default(false),
   /** It was closed and opened again, so only the owner closes it from now on. */
   reopened: z.boolean().default(false),
+  /** As it was last read. `ciOf` gives it for the present head. */
+  ci: Ci.nullable().default(null),
   /** The failed checks of a head that were found to be red on the base too. */
-  redOnBase: z
-    .object({ head: z.string(), checks: z.array(z.string()) })
-    .nullable()
-    .default(null),
+  redOnBase: RedChecks.nullable().default(null),
+  /** Those whose cause a worker found to be outside the change. */
+  redElsewhere: RedChecks.nullable().default(null),
 
   review: z
     .object({

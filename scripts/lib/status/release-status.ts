@@ -1,4 +1,5 @@
 import { knownSettings, mayAssemble } from "../harness/authority.ts";
+import { ciHold, ciOf } from "../rules/ci.ts";
 import {
   hasPassed,
   isReleasable,
@@ -92,6 +93,9 @@ export function standingInLine(store: Store, settings: Settings, task: Task): st
   const line = releases.read(store).lines[repo.id];
   if (task.merged === "main") return "on the default branch, and not yet in production";
   if (line?.halted || passedOverFor(line, task)) return null;
+  // Red CI is the owner's to deal with, so the mail has to list that task.
+  if (ciOf(task).state === "red") return null;
+  if (task.ci && ciHold(task)) return `reviewed, and its ${ciHold(task)}`;
   if (!line?.release || !task.merged) return "reviewed, and waiting for the next release";
   return `in release ${line.release.name}, ${task.stage === "assembled" ? "which passed QA" : "on its way to QA"}`;
 }

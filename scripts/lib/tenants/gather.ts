@@ -27,12 +27,10 @@ async function flakyCi({ harness: { forge }, repo }: Scene): Promise<Exhibit[]> 
     (await forge.flakes(repo)).slice(0, MAX_FLAKES),
     async ({ sha, check, url, failed, passed }) => {
       const log = plain(await forge.ciLog(repo, check));
-      // What follows the last error is the runner clearing up.
-      const telling = /^[\s\S]*##\[error\].*/.exec(log)?.[0] ?? log;
       const text = paragraphs(
         "### A CI job that failed and passed on one commit",
         `${code(check.name)} on ${shortSha(sha)}: ${failed} failed, ${passed} passed. ${url}`,
-        telling.trim() ? fenced(tail(telling, 6000), "text") : "Its log has expired.",
+        log.trim() ? fenced(tail(log, 6000), "text") : "Its log has expired.",
       );
       return { text, gist: check.id };
     },

@@ -135,7 +135,8 @@ export function githubSide({ home, clock, ...options }) {
     /** An advisory for one version of a package. */
     advise: (advisory) => void world.advisories.push(advisory),
     /**
-     * Reports on a commit. `state` is pending, passed, failed, or GitHub's own word. `via` is actions, check or status.
+     * Reports on a commit. `state` is pending, passed, failed, or GitHub's own word. `via` is actions, check, status,
+     * or workflow for a run itself, whatever jobs it has.
      * `suite` is `{ id, workflow, event }`, for a further run of a workflow on the same commit.
      */
     ci(name, head, { name: check = "test", state, log, summary = null, via = "actions", fork = false, suite }) {
@@ -147,6 +148,12 @@ export function githubSide({ home, clock, ...options }) {
       }
       const progress =
         state === "pending" ? { status: "in_progress", conclusion: null } : { status: "completed", conclusion: word };
+      if (via === "workflow") {
+        const run = { head_sha: head, check_suite_id: suite?.id ?? 0 };
+        repo.workflows = repo.workflows.filter((old) => !Bun.deepMatch(run, old));
+        repo.workflows.push({ id, name: check, workflow_id: suite?.workflow ?? 0, event: "push", ...run, ...progress });
+        return;
+      }
       const earlier = repo.runs.filter((old) => old.head === head && old.name === check && old.suite?.id === suite?.id);
       for (const old of earlier) old.replaced = true;
       repo.runs.push({

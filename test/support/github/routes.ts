@@ -260,18 +260,27 @@ export const ROUTES = {
   [`GET ${R}/actions/runs`]: [
     "actions",
     ({ repo, params, page }) => {
-      const asked = workflowRuns(repo).filter(([{ head }]) => head === (params.head_sha ?? head));
-      const runs = asked.map((jobs) => ({
-        id: jobs[0].id,
-        check_suite_id: jobs[0].suite?.id ?? 0,
-        workflow_id: jobs[0].suite?.workflow ?? 0,
-        event: jobs[0].suite?.event ?? "push",
-        head_sha: jobs[0].head,
-        head_repository: { id: jobs[0].fork ? 0 : repo.id },
-        created_at: jobs[0].at,
-        conclusion: jobs.at(-1).conclusion,
-        run_attempt: Math.max(...jobs.map(({ attempt }) => attempt)),
-      }));
+      const withJobs = workflowRuns(repo).map((jobs) => {
+        const latest = jobs.filter(({ replaced }) => !replaced);
+        const ended = latest.every(({ status }) => status === "completed");
+        return {
+          id: jobs[0].id,
+          check_suite_id: jobs[0].suite?.id ?? 0,
+          workflow_id: jobs[0].suite?.workflow ?? 0,
+          event: jobs[0].suite?.event ?? "push",
+          head_sha: jobs[0].head,
+          head_repository: { id: jobs[0].fork ? 0 : repo.id },
+          created_at: jobs[0].at,
+          status: ended ? "completed" : "in_progress",
+          conclusion: ended ? jobs.at(-1).conclusion : null,
+          run_attempt: Math.max(...jobs.map(({ attempt }) => attempt)),
+        };
+      });
+      const same = (one, other) => one.head_sha === other.head_sha && one.check_suite_id === other.check_suite_id;
+      const runs = [
+        ...withJobs.filter((run) => !repo.workflows.some((own) => same(run, own))),
+        ...repo.workflows,
+      ].filter(({ head_sha }) => head_sha === (params.head_sha ?? head_sha));
       return { body: { total_count: runs.length, workflow_runs: page(runs.reverse()) } };
     },
   ],

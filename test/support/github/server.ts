@@ -2,6 +2,7 @@ import { grants, makeApps } from "./apps.ts";
 import { checkedResponse, checkRequest } from "./openapi.ts";
 import { answerGraphql, ROUTES } from "./routes.ts";
 import { GIT_PATH, serveGit } from "./transport.ts";
+import { logView } from "./views.ts";
 import { makeWorld, Refusal, refuse } from "./world.ts";
 
 const PATTERNS = Object.keys(ROUTES).map((route) => [
@@ -92,7 +93,7 @@ export function startGithub({ clock, org = "acme", isOrg = true, pageSize = 100,
     try {
       if (url.pathname.startsWith("/_logs/"))
         return new Response(
-          world.repos.flatMap(({ runs }) => runs).find(({ id }) => url.pathname === `/_logs/${id}`).log,
+          logView(world.repos.flatMap(({ runs }) => runs).find(({ id }) => url.pathname === `/_logs/${id}`)),
         );
       if (!entry.git) return (await world.morePages?.(request, url, signer)) ?? (await serveApi(request, url, entry));
       const grant = grantOf(

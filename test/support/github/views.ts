@@ -86,6 +86,19 @@ export const runView = ({ id, name, head, status, conclusion, app, summary, suit
   output: { summary },
 });
 
+const CLEAN_UP = [
+  "Post job cleanup.",
+  ...Array(150).fill("[command]/usr/bin/git config --local --name-only --get-regexp core.sshCommand"),
+  "##[warning]A service wrote to its log",
+  "Cleaning up orphan processes",
+];
+
+/** What the job printed, then the runner's verdict and its clean-up, with a time before each line. */
+export function logView({ log, conclusion }) {
+  const verdict = conclusion === "failure" ? ["##[error]Process completed with exit code 1."] : [];
+  return [...log.split("\n"), ...verdict, ...CLEAN_UP].map((line) => `2027-01-05T08:00:00.1234567Z ${line}\n`).join("");
+}
+
 export function commitsView(repo, ...range) {
   const log = ownerGit(
     repo.gitDir,

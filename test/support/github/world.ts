@@ -71,6 +71,7 @@ export function makeWorld({ clock, org, isOrg, pageSize }) {
           formerNames: [],
           items: [],
           runs: [],
+          workflows: [],
           statuses: [],
           protected: [],
           releases: [],

@@ -4,6 +4,7 @@ import type { Revision } from "../../git/revision.ts";
 import { mayAssemble } from "../../harness/authority.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo } from "../../harness/org.ts";
+import { ciHold, ciOf } from "../../rules/ci.ts";
 import { hasPassed, isReleasable, mergesOf, type Release } from "../../rules/release.ts";
 import type { Task } from "../../rules/task.ts";
 import { lineOf, releases } from "../../state/releases.ts";
@@ -48,7 +49,18 @@ export async function candidateStanding(
     const out = hasPassed(release, "qa_deploying") && task?.stage !== "assembled";
     return !task || !isReleasable(task) || task.head !== member.head || out;
   });
-  return changed ? { is: "stale", why: `#${changed.number} has changed` } : { is: "sound" };
+  if (changed) return { is: "stale", why: `#${changed.number} has changed` };
+  const red = awaitedCi(harness, release, "red");
+  return red ? { is: "stale", why: red } : { is: "sound" };
+}
+
+/** Names a member whose CI was in that state when it was last read, as in "#3's CI is red: `test`". */
+export function awaitedCi(harness: Harness, release: Release, state: "red" | "pending"): string | null {
+  for (const member of mergesOf(release)) {
+    const task = findTask(harness, member.task);
+    if (task && ciOf(task).state === state) return `#${member.number}'s ${ciHold(task)}`;
+  }
+  return null;
 }
 
 /**

@@ -1,19 +1,42 @@
 import type { CiCheck, Repo } from "../../forge/forge.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { headOf } from "../../harness/org.ts";
+import { headOf, type OrgRepo } from "../../harness/org.ts";
+import { checkNames, isIgnored } from "../../rules/ci.ts";
 import { since } from "../../rules/schedule.ts";
-import type { Task } from "../../rules/task.ts";
-import { code, fenced, oneLine, paragraphs, plain, tail } from "../../rules/text.ts";
+import type { Ci, Task } from "../../rules/task.ts";
+import { code, fenced, paragraphs, plain, tail } from "../../rules/text.ts";
 import { HOUR } from "../../rules/time.ts";
-import { noteOnTask } from "../../state/tasks.ts";
+import { noteOnTask, tasksOf } from "../../state/tasks.ts";
 import { sendBack } from "./send-back.ts";
 
 /** After this, a pull request is reviewed though its CI is still running. */
 const CI_PATIENCE = 6 * HOUR;
 
+/** What CI means for a task: to wait, to mend these checks, or to be reviewed with these notes. */
 export type CiState = { is: "pending" } | { is: "red"; checks: CiCheck[] } | { is: "settled"; notes: string[] };
 
-const names = (checks: readonly CiCheck[]): string => checks.map(({ name }) => code(name)).join(", ");
+const namesOf = (checks: readonly CiCheck[], state: CiCheck["state"]): string[] => [
+  ...new Set(checks.filter((check) => check.state === state).map(({ name }) => name)),
+];
+
+const ageOfHead = (harness: Harness, task: Task): number => since(task.headAt ?? task.createdAt, harness.clock.now());
+
+/** Reads the checks that count on a task's head, and records on the task how they stand. */
+export async function readCi(harness: Harness, repo: OrgRepo, task: Task): Promise<{ ci: Ci; checks: CiCheck[] }> {
+  const { forge, settings } = harness;
+  const head = task.head ?? "";
+  const all = head ? await forge.ci(repo, head) : [];
+  const checks = all.filter(({ name }) => !isIgnored(name, repo.settings.ignore_checks));
+  const [passed, failed, pending] = [namesOf(checks, "passed"), namesOf(checks, "failed"), namesOf(checks, "pending")];
+  // A quick check can be green before a slow one has so much as appeared.
+  const early = forge.hasCi && ageOfHead(harness, task) < settings.CI_WAIT;
+  const state =
+    failed.length > 0 ? "red" : early || pending.length > 0 ? "pending" : passed.length > 0 ? "green" : "none";
+  const green = passed.filter((name) => !failed.includes(name) && !pending.includes(name));
+  const ci: Ci = { head, state, passed: green, failed, pending };
+  await noteOnTask(harness, task, { ci });
+  return { ci, checks };
+}
 
 /** CI usually tests a pull request merged with the default branch, so that branch's head counts as its base too. */
 async function ciOnBase(harness: Harness, repo: Repo, task: Task): Promise<CiCheck[]> {
@@ -23,42 +46,64 @@ async function ciOnBase(harness: Harness, repo: Repo, task: Task): Promise<CiChe
   return checks;
 }
 
-export async function ciState(harness: Harness, repo: Repo, task: Task): Promise<CiState> {
-  const { forge, clock, settings } = harness;
-  if (!forge.hasCi || !task.head) return { is: "settled", notes: [] };
-  const checks = await forge.ci(repo, task.head);
-  const waited = since(task.headAt ?? task.movedAt, clock.now());
-  if (checks.length === 0)
-    return waited < settings.CI_WAIT ? { is: "pending" } : { is: "settled", notes: ["No CI ran on this commit."] };
-  const pending = checks.filter(({ state }) => state === "pending");
-  if (pending.length > 0 && waited < CI_PATIENCE) return { is: "pending" };
-
-  const failed = checks.filter(({ state }) => state === "failed");
-  const notes = pending.length > 0 ? [`CI had not finished after six hours: ${names(pending)}.`] : [];
-  if (failed.length === 0) return { is: "settled", notes };
-  // Nothing is pushed to a branch that is someone else's, so there red CI is only worth a note.
-  if (task.handedOver || task.seen.redHead === task.head)
-    return { is: "settled", notes: [...notes, `CI is red: ${names(failed)}.`] };
-
-  const excused = {
-    is: "settled" as const,
-    notes: [...notes, `${names(failed)} fails in CI, as it does on the base.`],
-  };
-  const known = task.redOnBase?.head === task.head ? task.redOnBase.checks : [];
-  if (failed.every(({ name }) => known.includes(name))) return excused;
-  const onBase = await ciOnBase(harness, repo, task);
-  const stands = (check: CiCheck, state: CiCheck["state"]): boolean =>
-    onBase.some((other) => other.name === check.name && other.state === state);
-  const ours = failed.filter((check) => !stands(check, "failed"));
-  if (ours.length === 0) {
-    await noteOnTask(harness, task, { redOnBase: { head: task.head, checks: failed.map(({ name }) => name) } });
-    return excused;
-  }
-  const undecided = waited < CI_PATIENCE && ours.every((check) => stands(check, "pending"));
-  return undecided ? { is: "pending" } : { is: "red", checks: ours };
+/** The checks that a worker found to fail for another cause than its change, and that have passed on no task at all. */
+function neverGreen(harness: Harness, repo: Repo): string[] {
+  const tasks = tasksOf(harness, repo.id);
+  return tasks
+    .flatMap(({ redElsewhere }) => redElsewhere?.checks ?? [])
+    .filter((name) => !tasks.some(({ ci }) => ci?.passed.includes(name)));
 }
 
-/** Sends a task to rework with the failing logs, once for each head. */
+/** Sorts the failures by their cause, so that only what the change may have broken goes to a worker. */
+async function judgeFailures(
+  harness: Harness,
+  repo: Repo,
+  task: Task,
+  { head, failed }: Ci,
+): Promise<{ toMend: string[]; undecided: boolean; notes: string[] }> {
+  const known = (record: Task["redOnBase"]): string[] =>
+    record?.head === head ? failed.filter((name) => record.checks.includes(name)) : [];
+  const [onBase, elsewhere] = [known(task.redOnBase), known(task.redElsewhere)];
+  const open = (): string[] => failed.filter((name) => !onBase.includes(name) && !elsewhere.includes(name));
+  let undecided = false;
+  if (open().length > 0) {
+    const base = await ciOnBase(harness, repo, task);
+    onBase.push(...open().filter((name) => namesOf(base, "failed").includes(name)));
+    // A check that refuses bots fails on each of their pull requests, and never runs on the base.
+    const refusing = neverGreen(harness, repo).filter((name) => !base.some((check) => check.name === name));
+    elsewhere.push(...open().filter((name) => refusing.includes(name)));
+    const record = (checks: string[]): Task["redOnBase"] => (checks.length > 0 ? { head, checks } : null);
+    await noteOnTask(harness, task, { redOnBase: record(onBase), redElsewhere: record(elsewhere) });
+    undecided = open().every((name) => namesOf(base, "pending").includes(name));
+  }
+  const notes = [
+    onBase.length > 0 && `${checkNames(onBase)} fails in CI, as it does on the base.`,
+    elsewhere.length > 0 && `${checkNames(elsewhere)} fails in CI. A worker found the cause to be outside the change.`,
+  ];
+  return { toMend: open(), undecided, notes: notes.filter((note) => note !== false) };
+}
+
+export async function ciState(harness: Harness, repo: OrgRepo, task: Task): Promise<CiState> {
+  const { ci, checks } = await readCi(harness, repo, task);
+  if (!harness.forge.hasCi) return { is: "settled", notes: [] };
+  const age = ageOfHead(harness, task);
+  const notes: string[] = [];
+  // Nothing is pushed to a branch that is someone else's, so there red CI is only worth a note.
+  if (ci.state === "red" && task.handedOver) notes.push(`CI is red: ${checkNames(ci.failed)}.`);
+  else if (ci.state === "red") {
+    const { toMend, undecided, notes: excuses } = await judgeFailures(harness, repo, task, ci);
+    const sent = task.seen.redHead === task.head && task.redElsewhere?.head !== task.head;
+    if (toMend.length > 0 && undecided && age < CI_PATIENCE) return { is: "pending" };
+    if (toMend.length > 0 && !sent)
+      return { is: "red", checks: checks.filter(({ name, state }) => state === "failed" && toMend.includes(name)) };
+    notes.push(...excuses, ...(toMend.length > 0 ? [`CI is red: ${checkNames(toMend)}.`] : []));
+  }
+  if (age < (ci.pending.length > 0 ? CI_PATIENCE : 0) || age < harness.settings.CI_WAIT) return { is: "pending" };
+  if (ci.pending.length > 0) notes.push(`CI had not finished after six hours: ${checkNames(ci.pending)}.`);
+  return { is: "settled", notes: ci.state === "none" ? ["No CI ran on this commit."] : notes };
+}
+
+/** Sends a task to rework with the failing logs. */
 export async function sendBackForCi(
   harness: Harness,
   repo: Repo,
@@ -68,8 +113,10 @@ export async function sendBackForCi(
   const logs: string[] = [];
   for (const check of checks.slice(0, 3)) {
     const log = plain(await harness.forge.ciLog(repo, check));
-    logs.push(`The end of the log of ${code(check.name)}:\n\n${fenced(tail(log, 8000), "text")}`);
+    logs.push(`From the log of ${code(check.name)}:\n\n${fenced(tail(log, 8000), "text")}`);
   }
-  const text = `CI is red: ${oneLine(names(checks), 400)}.`;
-  return sendBack(harness, task, text, [{ from: "ci", text: paragraphs(text, ...logs) }], { redHead: task.head });
+  const names = namesOf(checks, "failed");
+  const text = `CI is red: ${checkNames(names)}.`;
+  const feedback = { from: "ci" as const, text: paragraphs(text, ...logs), checks: names };
+  return sendBack(harness, task, text, [feedback], { redHead: task.head });
 }

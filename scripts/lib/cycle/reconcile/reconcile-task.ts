@@ -6,7 +6,7 @@ import { HOUR } from "../../rules/time.ts";
 import { knownRepo, orgMemory } from "../../state/org-memory.ts";
 import { closeTask, noteOnTask } from "../../state/tasks.ts";
 import { awaitsItsDeploy } from "./candidate-standing.ts";
-import { ciState, sendBackForCi } from "./ci.ts";
+import { ciState, readCi, sendBackForCi } from "./ci.ts";
 import { followPull } from "./follow-pull.ts";
 import { takeRemarks } from "./remarks.ts";
 import { sendBack } from "./send-back.ts";
@@ -31,7 +31,8 @@ export async function reconcileTask(harness: Harness, repo: OrgRepo | undefined,
   const pull = await harness.forge.pull(repo, found.pull.number);
   if (await awaitsItsDeploy(harness, repo, task, pull)) return null;
   const moved = await followPull(harness, repo, task, pull);
-  if (moved || pull?.state !== "open" || pull.head !== task.head || isTheirs(task)) return moved;
+  if (moved || pull?.state !== "open" || pull.head !== task.head) return moved;
+  if (isTheirs(task)) return task.stage === "reviewed" ? readCi(harness, repo, task).then(() => null) : null;
   // A step that was cut short finishes first, since a move now would void its journal.
   if (task.unfinished > 0) return null;
 

@@ -12,7 +12,7 @@ import { type TaskRun, taskRun } from "../task-run.ts";
 import { type Panel, panelFor } from "./panel.ts";
 
 const WAVE_SESSIONS = 5;
-const CI_POLL = 20 * SECOND;
+const CI_POLL = MINUTE;
 const RETRY_AFTER = 4 * MINUTE;
 
 const soulsOf = (panel: Panel): string[] => [panel.primary, panel.light].flatMap((soul) => (soul ? [soul.name] : []));

@@ -1,10 +1,11 @@
 import { promptFor } from "../../agent/prompt.ts";
 import { WORK, type Work } from "../../agent/results.ts";
-import type { PullRequest, Repo } from "../../forge/forge.ts";
+import type { PullRequest } from "../../forge/forge.ts";
 import { treeOf } from "../../git/diff.ts";
 import { isAncestor } from "../../git/git.ts";
 import { agentOf, expectOpenGate } from "../../harness/gate.ts";
 import type { Harness } from "../../harness/harness.ts";
+import type { OrgRepo } from "../../harness/org.ts";
 import { type Prepared, runSession } from "../../harness/session.ts";
 import { builderOf, soulFor } from "../../harness/souls.ts";
 import { proofFailure } from "../../report/proof-text.ts";
@@ -25,7 +26,7 @@ import { buildVariables, conversationText, taskVariables } from "../task-brief.t
 import { type Carried, carryOver } from "./carry-over.ts";
 
 export interface Revising {
-  repo: Repo;
+  repo: OrgRepo;
   task: Task;
   pull: PullRequest;
   base: Base;

@@ -21,7 +21,9 @@ import { revisedText } from "../build/describe.ts";
 import { pushChange } from "../build/publish.ts";
 import { scratchOf } from "../build/work.ts";
 import { failed, type Step } from "../each-task.ts";
+import { readCi } from "../reconcile/ci.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
+import { excuseCi, redChecksOf } from "./excuse-ci.ts";
 import { type Revised, type Revising, revise } from "./revise.ts";
 
 type Push = Extract<Revised, { outcome: "push" }>;
@@ -91,8 +93,11 @@ async function push(harness: Harness, revising: Revising, revised: Push): Promis
   );
   const facts = { change, fingerprint, builder, base: from, headAt: iso(harness.clock.now()) };
   const review = task.review && { ...task.review, head };
-  if (stands) await moveTask(harness, task, "settle", { text: revised.reply, facts: { ...facts, review } });
-  else await moveTask(harness, task, "revise", { text: revised.reply, facts });
+  const moved = stands
+    ? await moveTask(harness, task, "settle", { text: revised.reply, facts: { ...facts, review } })
+    : await moveTask(harness, task, "revise", { text: revised.reply, facts });
+  // No review follows to read it.
+  if (moved && stands) await readCi(harness, repo, moved);
   return { text: revised.onlyRebased ? "rebased" : "revised" };
 }
 
@@ -103,11 +108,13 @@ async function settle(harness: Harness, { task, pull }: Revising, text: string):
   else await moveTask(harness, task, "settle", { text });
 }
 
-/** Words settle what the owner asked. A verdict or red CI that is still there is for them to judge. */
+/** Words settle what the owner asked, and red CI that has another cause. A verdict that is still there is theirs to judge. */
 async function answer(harness: Harness, revising: Revising, words: string): Promise<Step> {
   const { task } = revising;
   await reply(harness, revising, words);
-  const rest = task.feedback.filter(({ from }) => from !== "owner");
+  const excused = words.trim() !== "" && redChecksOf(task).length > 0;
+  if (excused) await excuseCi(harness, revising.repo, task, words);
+  const rest = task.feedback.filter(({ from }) => from !== "owner" && !(excused && from === "ci"));
   const text = `Answered: ${words}`;
   if (rest.length === 0) await settle(harness, revising, text);
   // The conflict has not had its own turn yet, which may need no model.

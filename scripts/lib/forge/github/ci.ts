@@ -2,8 +2,7 @@ import { messageOf, Problem } from "../../rules/problem.ts";
 import type { CiCheck, Forge, Repo } from "../forge.ts";
 import { unless } from "./failure.ts";
 import { type Hub, PAGE } from "./hub.ts";
-
-const LOG_END = 16_000;
+import { aroundErrors, LOG_LENGTH } from "./job-log.ts";
 
 interface Status {
   id: number | bigint;
@@ -17,10 +16,24 @@ interface Run {
   id: number | bigint;
   check_suite: { id: number | bigint } | null;
   name: string;
+  status: string;
   conclusion: string | null;
 }
 
-function runState(status: string, conclusion: string | null): CiCheck["state"] {
+interface WorkflowRun {
+  id: number | bigint;
+  name?: string | null;
+  check_suite_id?: number | bigint;
+  workflow_id: number | bigint;
+  event: string;
+  status: string | null;
+  conclusion: string | null;
+}
+
+const suiteOf = (run: Run): number => Number(run.check_suite?.id);
+const kindOf = ({ workflow_id, event }: WorkflowRun): string => `${workflow_id} ${event}`;
+
+function runState(status: string | null, conclusion: string | null): CiCheck["state"] {
   if (status !== "completed" || conclusion === "action_required") return "pending";
   return conclusion === "success" || conclusion === "neutral" ? "passed" : "failed";
 }
@@ -31,6 +44,35 @@ function isExplained(run: Run, all: readonly Run[]): boolean {
   return (
     stopped(run) && all.some((other) => !stopped(other) && (other.name === run.name || other.conclusion === "failure"))
   );
+}
+
+/**
+ * Whether its job passed when the same workflow ran again, as a title check does after an edit. GitHub lists both.
+ * A namesake in another workflow, or for another event, has tested something else.
+ */
+function isMadeGood(run: Run, all: readonly Run[], workflows: readonly WorkflowRun[]): boolean {
+  const kind = (job: Run): string | undefined =>
+    workflows.filter(({ check_suite_id }) => Number(check_suite_id) === suiteOf(job)).map(kindOf)[0];
+  if (!run.conclusion || run.conclusion === "success" || !kind(run)) return false;
+  const later = all.filter((other) => other.id > run.id && suiteOf(other) > suiteOf(run));
+  return later.some((other) => other.name === run.name && other.conclusion === "success" && kind(other) === kind(run));
+}
+
+/**
+ * The workflow runs that their jobs do not speak for. One that waits its turn has no jobs yet, a job that needs another
+ * appears only after it, and one whose file is invalid fails with none.
+ */
+function withoutJobs(workflows: readonly WorkflowRun[], runs: readonly Run[]): CiCheck[] {
+  return workflows.flatMap((workflow) => {
+    const jobs = runs.filter((run) => suiteOf(run) === Number(workflow.check_suite_id));
+    const state = runState(workflow.status, workflow.conclusion);
+    const replaced = workflows.some((other) => kindOf(other) === kindOf(workflow) && other.id > workflow.id);
+    const hidden =
+      state === "pending"
+        ? jobs.every(({ status, conclusion }) => runState(status, conclusion) !== "pending")
+        : state === "failed" && workflow.conclusion !== "skipped" && jobs.length === 0 && !replaced;
+    return hidden ? [{ id: `workflow:${workflow.id}`, name: workflow.name || "a workflow", state }] : [];
+  });
 }
 
 export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
@@ -44,56 +86,27 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
     return pages.flatMap((page) => page.statuses);
   }
 
-  /**
-   * The failed runs whose job passed when the same workflow ran again, as a title check does after an edit. GitHub lists
-   * both. A namesake in another workflow, or for another event, has tested something else.
-   */
-  async function madeGood(repo: Repo, sha: string, runs: readonly Run[]): Promise<Run[]> {
-    const suiteOf = (run: Run): number => Number(run.check_suite?.id);
-    const passedLater = (run: Run): Run[] =>
-      runs.filter(
-        (other) =>
-          other.name === run.name &&
-          other.conclusion === "success" &&
-          other.id > run.id &&
-          suiteOf(other) > suiteOf(run),
-      );
-    const failed = runs.filter((run) => run.conclusion && run.conclusion !== "success" && passedLater(run).length > 0);
-    if (failed.length === 0) return [];
-    const asked = api.paginate("GET /repos/{owner}/{repo}/actions/runs", { ...hub.at(repo), ...PAGE, head_sha: sha });
-    const workflows = new Map(
-      (await unless([403, 404], [], asked)).map((run) => [
-        Number(run.check_suite_id),
-        `${run.workflow_id} ${run.event}`,
-      ]),
-    );
-    return failed.filter((run) => {
-      const workflow = workflows.get(suiteOf(run));
-      return workflow && passedLater(run).some((other) => workflows.get(suiteOf(other)) === workflow);
-    });
-  }
-
-  /** Read as a stream, since a log can be larger than the machine's memory. Null once it has expired. */
+  /** Null once it has expired. */
   async function jobLog(repo: Repo, id: number): Promise<string | null> {
     const job = { ...hub.at(repo), job_id: id, request: { parseSuccessResponseBody: false } };
-    const answer = await unless(
-      [404, 410],
-      null,
-      api.request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", job),
-    );
+    const asked = api.request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", job);
+    const answer = await unless([404, 410], null, asked);
     if (!answer) return null;
-    let end = "";
-    try {
-      for await (const text of (answer.data as ReadableStream).pipeThrough(new TextDecoderStream()))
-        end = (end + text).slice(-2 * LOG_END);
-    } catch (error) {
+    return aroundErrors(answer.data as ReadableStream).catch((error) => {
       throw new Problem("forge-outage", `The log of job ${id} in ${repo.name} broke off: ${messageOf(error)}`);
-    }
-    return end.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "").slice(-LOG_END);
+    });
   }
 
   return {
     async ci(repo, sha) {
+      // Read first, so that a run which is seen to have ended has all its jobs in the next answer.
+      const listed = api.paginate("GET /repos/{owner}/{repo}/actions/runs", {
+        ...hub.at(repo),
+        ...PAGE,
+        head_sha: sha,
+      });
+      // Enterprise Server may have no Actions.
+      const workflows = await unless([404], [], listed);
       const asked = api.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", {
         ...hub.at(repo),
         ...PAGE,
@@ -101,16 +114,16 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
       });
       const runs = await unless([409], null, asked);
       if (!runs) return [];
-      const past = await madeGood(repo, sha, runs);
       return [
         ...runs
           .filter(({ conclusion }) => conclusion !== "skipped")
-          .filter((run, _, all) => !isExplained(run, all) && !past.includes(run))
+          .filter((run, _, all) => !isExplained(run, all) && !isMadeGood(run, runs, workflows))
           .map(({ id, name, status, conclusion, app }) => ({
             id: `${app?.slug === "github-actions" ? "job" : "run"}:${id}`,
             name,
             state: runState(status, conclusion),
           })),
+        ...withoutJobs(workflows, runs),
         ...(await statuses(repo, sha)).map(
           ({ id, context, state }): CiCheck => ({
             id: `status:${id}:${sha}`,
@@ -127,11 +140,12 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
         const status = (await statuses(repo, sha)).find(({ context }) => context === check.name);
         return [status?.description, status?.target_url].filter(Boolean).join("\n");
       }
+      if (kind === "workflow") return `It ended before any job started: ${repo.url}/actions/runs/${id}`;
       const log = kind === "job" ? await jobLog(repo, Number(id)) : null;
       if (log !== null) return log;
       const run = { ...hub.at(repo), check_run_id: Number(id) };
       const { output } = (await api.request("GET /repos/{owner}/{repo}/check-runs/{check_run_id}", run)).data;
-      return [output.title, output.summary, output.text].filter(Boolean).join("\n").slice(-LOG_END);
+      return [output.title, output.summary, output.text].filter(Boolean).join("\n").slice(-LOG_LENGTH);
     },
   };
 }

@@ -28,18 +28,18 @@ test("an empty repository has no CI", async () => {
   expect(at.org.requests.at(-1).status).toBe(409);
 });
 
-test("a failure comes with the end of its log, or with what was reported in its place", async () => {
+test("a failure comes with the lines round its errors, or with what was reported in its place", async () => {
   await using at = await parserOrg("github");
   const { org, forge, repo } = at;
   const head = org.head("parser");
-  const log = `${"2027-01-05T08:00:00.1234567Z compiling\n".repeat(50_000)}2027-01-05T08:09:00.1234567Z error: é\n`;
+  const log = `${"compiling\n".repeat(50_000)}error: é`;
   org.ci("parser", head, { name: "job", state: "failed", log });
   org.ci("parser", head, { name: "expired", state: "failed", summary: "2 tests failed" });
   org.ci("parser", head, { name: "other", state: "failed", summary: "Coverage fell", via: "check" });
   org.ci("parser", head, { name: "status", state: "failed", summary: "Build broke", via: "status" });
   const [end, ...others] = await Array.fromAsync(await forge.ci(repo, head), (check) => forge.ciLog(repo, check));
-  expect(end).toEndWith("compiling\nerror: é\n");
-  expect(end.length).toBeLessThanOrEqual(16_000);
+  expect(end).toEndWith("compiling\nerror: é\n##[error]Process completed with exit code 1.\n");
+  expect(end.length).toBe(8000);
   expect(others).toEqual(["2 tests failed", "Coverage fell", "Build broke"]);
 });
 
@@ -57,4 +57,41 @@ test("a cancelled run is red only where no other run explains it", async () => {
   for (const name of ["mac", "windows", "bsd"]) org.ci("parser", head, { name, state: "cancelled" });
   org.ci("parser", head, { name: "linux", state: "failed" });
   expect(await red()).toEqual(["linux"]);
+});
+
+test("a first error that is far from the last is kept too, with the lines on both sides of it", async () => {
+  await using at = await parserOrg("github");
+  const { org, forge, repo } = at;
+  const noise = "warning: unused\n".repeat(2000);
+  org.ci("parser", org.head("parser"), {
+    state: "failed",
+    log: `${noise}before\n##[error]a.ts(3): bad\nafter\n${noise}1 failed`,
+  });
+  const log = await forge.ciLog(repo, (await forge.ci(repo, org.head("parser")))[0]);
+  expect(log).toContain("before\n##[error]a.ts(3): bad\nafter\n");
+  expect(log).toEndWith("1 failed\n##[error]Process completed with exit code 1.\n");
+  expect(log.length).toBe(8000);
+});
+
+test("a workflow run counts by itself while it has no job to speak for it", async () => {
+  await using at = await parserOrg("github");
+  const { org, forge, repo } = at;
+  const head = org.head("parser");
+  const run = (name, state, id, workflow = id) =>
+    org.ci("parser", head, { name, state, via: "workflow", suite: { id, workflow } });
+  run("Queued", "pending", 1);
+  run("Between jobs", "pending", 2);
+  org.ci("parser", head, { name: "build", state: "passed", suite: { id: 2 } });
+  run("Invalid", "startup_failure", 3);
+  run("Awaits approval", "action_required", 4);
+  run("Skipped", "skipped", 5);
+  run("Gave way", "cancelled", 6);
+  run("Took its place", "passed", 7, 6);
+  expect((await forge.ci(repo, head)).map(({ name, state }) => `${name}: ${state}`).sort()).toEqual([
+    "Awaits approval: pending",
+    "Between jobs: pending",
+    "Invalid: failed",
+    "Queued: pending",
+    "build: passed",
+  ]);
 });

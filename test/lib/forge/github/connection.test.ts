@@ -39,6 +39,7 @@ test("a look at an unchanged org costs a token, a query, the list, and three req
     "POST /app/installations/N/access_tokens",
     "GET /installation/repositories",
     "GET /repos/acme/parser/pulls/N",
+    "GET /repos/acme/parser/actions/runs",
     "GET /repos/acme/parser/commits/N/check-runs",
     "GET /repos/acme/parser/commits/N/status",
     "POST /graphql",
