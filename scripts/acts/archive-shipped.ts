@@ -1,9 +1,12 @@
 import { taskFolder } from "../lib/cycle/base.ts";
 import { isNobodysFault, lineFor } from "../lib/cycle/each-task.ts";
 import { followPull } from "../lib/cycle/reconcile/follow-pull.ts";
+import { mergeBase } from "../lib/git/diff.ts";
+import { resolveCommit } from "../lib/git/git.ts";
+import { holdsChange } from "../lib/git/holds-change.ts";
 import type { Idle, Report, Waiting } from "../lib/harness/act.ts";
 import type { Harness } from "../lib/harness/harness.ts";
-import { type OrgRepo, orgRepos } from "../lib/harness/org.ts";
+import { headOf, type OrgRepo, orgRepos } from "../lib/harness/org.ts";
 import { messageOf } from "../lib/rules/problem.ts";
 import { since } from "../lib/rules/schedule.ts";
 import { isFinished, placeOf, type Task, titleOf } from "../lib/rules/task.ts";
@@ -30,19 +33,30 @@ export async function find(harness: Harness): Promise<Waiting<Task[]> | Idle> {
   };
 }
 
-/** Reads the pull request a last time, and deletes its branch if nobody needs that. False if it is open again. */
-async function reclaim(harness: Harness, repo: OrgRepo, task: Task): Promise<boolean> {
+/** Whether a merged task's branch is still there with a change that the default branch lacks, as after a force push. */
+async function isLastCopy(harness: Harness, repo: OrgRepo, task: Task, head: string): Promise<boolean> {
+  const main = await headOf(harness, repo, "fresh");
+  if (!main) return true;
+  if ((await resolveCommit(main.gitDir, `refs/heads/${task.branch}`)) !== head) return false;
+  const base = task.source === "adopted" ? (task.base ?? (await mergeBase(main, head))) : `${head}^`;
+  return !(await holdsChange(main.gitDir, { base, head }, main.sha));
+}
+
+/** Reads the pull request a last time, and deletes its branch if nobody needs that. */
+async function reclaim(harness: Harness, repo: OrgRepo, task: Task): Promise<"done" | "reopened" | "last copy"> {
   const { forge } = harness;
-  if (!task.pull || !task.branch || !task.head) return true;
+  if (!task.pull || !task.branch || !task.head) return "done";
   const pull = await forge.pull(repo, task.pull.number);
-  if ((await followPull(harness, repo, task, pull)) && pull?.state === "open") return false;
-  if (task.handedOver) return true;
+  if ((await followPull(harness, repo, task, pull)) && pull?.state === "open") return "reopened";
+  if (task.handedOver) return "done";
+  const merged = task.shippedAt || pull?.state === "merged";
+  if (merged && (await isLastCopy(harness, repo, task, task.head))) return "last copy";
   // Deleting a branch closes the pull requests that come from it, and those that are stacked on it.
   const needed = (await forge.openPulls(repo)).some(({ branch, target }) =>
     [branch, target].includes(task.branch ?? ""),
   );
   if (!needed) await forge.deleteBranch(repo, task.branch, task.head);
-  return true;
+  return "done";
 }
 
 export async function run(harness: Harness, tasks: Task[]): Promise<Report> {
@@ -52,10 +66,13 @@ export async function run(harness: Harness, tasks: Task[]): Promise<Report> {
     const repo = org.find(({ id }) => id === task.repoId);
     let text = "archived";
     try {
-      if (repo && !(await reclaim(harness, repo, task))) {
+      const outcome = repo && (await reclaim(harness, repo, task));
+      if (outcome === "reopened") {
         lines.push(lineFor(task, { text: "reopened" }));
         continue;
       }
+      if (outcome === "last copy")
+        text = `archived, but ${task.branch} stays: ${repo?.defaultBranch} does not hold all of its change`;
     } catch (error) {
       if (isNobodysFault(error)) throw error;
       text = `archived, but ${task.branch} stays: ${oneLine(messageOf(error))}`;

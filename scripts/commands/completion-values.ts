@@ -52,6 +52,7 @@ const ARGUMENTS: Record<string, Source> = {
   "task unblock": askingTasks,
   "task accept": askingTasks,
   "task close": openTasks,
+  "task retry": tasks(({ closed }) => closed !== null),
   "deploy-with-task": openTasks,
   "insight confirm …": insights("confirmed"),
   "insight discard …": insights("discarded"),

@@ -1,5 +1,6 @@
 import { holdUp } from "../lib/cycle/build/startable.ts";
-import { addTask, refuseTask, taskNamed, unblockTask } from "../lib/cycle/requests/owner-tasks.ts";
+import { addTask, refuseIfLong, refuseTask, taskNamed, unblockTask } from "../lib/cycle/requests/owner-tasks.ts";
+import { retryTask } from "../lib/cycle/requests/retry.ts";
 import { openHarness } from "../lib/harness/open-harness.ts";
 import { openStore } from "../lib/harness/open-store.ts";
 import { proofTable, refusedHostsLine } from "../lib/report/proof-text.ts";
@@ -71,7 +72,7 @@ function waitOf(store: Store, settings: Settings, task: Task): string | null {
 }
 
 export function taskCommand(cli: Cli): void {
-  cli.command("task", "Add, list, show, unblock or close tasks", (args) =>
+  cli.command("task", "Add, list, show, unblock, close or retry tasks", (args) =>
     args
       .command(
         "add <repo> <title..>",
@@ -149,6 +150,25 @@ export function taskCommand(cli: Cli): void {
           tell(options, task, `Closed task ${task.id}. It will not be offered again.`);
         },
       )
-      .demandCommand(1, "Say what to do: task add, list, show, unblock or close"),
+      .command(
+        "retry <id>",
+        "Ask for another attempt at a closed task",
+        (retry) =>
+          retry
+            .positional("id", ID)
+            .option("why", { type: "string", default: "", describe: "Your advice, for the worker" }),
+        async (options) => {
+          const settings = settingsFrom(options);
+          const store = openStore(settings);
+          refuseIfLong(options.why);
+          const task = await retryTask(store, taskNamed(store, options.id), options.why);
+          tell(
+            options,
+            task,
+            `Added task ${task.id}. ${waitOf(store, settings, task) ?? "The next tick takes it up."}`,
+          );
+        },
+      )
+      .demandCommand(1, "Say what to do: task add, list, show, unblock, close or retry"),
   );
 }

@@ -15,7 +15,7 @@ describe.each(FORGES)("on the %s forge", (kind) => {
     writeFiles(org.home, { "TASKS.md": "- [ ] app: Refused\n" });
     const [, , again] = await story.open("Rebased", "Churn", "Again");
     org.close(story.pull("Refused"), "Never.");
-    org.close(again, "Try again, please.");
+    org.close(again, "/heartbeat retry");
     org.commit("app", { "CHANGELOG.md": "- Theirs\n" });
     story.configure({ EVERY_DISPATCH: "off" });
     await story.noticeConflicts();

@@ -33,7 +33,7 @@ describe.each(FORGES)("on the %s forge", (kind) => {
       { by: "owner", reason: "No reason was given." },
     ]);
 
-    story.org.comment(pears, "Please try again.\n\nThese are hard.\n\nUse ripe ones.");
+    story.org.comment(pears, "/heartbeat retry\n\nThese are hard.\n\nUse ripe ones.");
     await story.next();
     story.org.reopen(apples);
     await story.next(2 * DAY);

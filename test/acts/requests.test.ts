@@ -98,7 +98,7 @@ test("TASKS.md is written back with the assignment and the result, through anoth
   expect(story.prompts("worker")[0]).toContain("Red ones.");
   expect(story.prompts("worker")[0]).not.toContain("secret -->");
 
-  story.org.close(story.pull("Apples"), "Try again.");
+  story.org.close(story.pull("Apples"), "/heartbeat retry");
   await story.next();
   story.org.merge(story.pull("Apples"));
   await story.next();

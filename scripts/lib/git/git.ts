@@ -96,8 +96,14 @@ export async function resolveCommit(dir: string, name: string): Promise<string |
   return exit === 0 ? stdout.trim() : null;
 }
 
-export const isAncestor = async (dir: string, ancestor: string, commit: string): Promise<boolean> =>
-  (await tryGit(dir, ["merge-base", "--is-ancestor", ancestor, commit])).exit === 0;
+/** A commit that the repository does not have is nobody's ancestor. A history that cannot be read gives no answer. */
+export async function isAncestor(dir: string, ancestor: string, commit: string): Promise<boolean> {
+  const { exit, stderr } = await tryGit(dir, ["merge-base", "--is-ancestor", ancestor, commit]);
+  if (exit === 0) return true;
+  // A commit that cannot be read on the way may give the same status as a no.
+  if (exit === 1 ? !/^error:/m.test(stderr) : /^fatal: Not a valid (commit|object) name/.test(stderr)) return false;
+  throw new Problem("git", `git merge-base failed in ${dir}: ${stderr.trim().slice(-600)}`);
+}
 
 export const pathsBetween = async (dir: string, from: string, to: string): Promise<string[]> =>
   (await git(dir, ["diff-tree", "-r", "-z", "--name-only", from, to])).split("\0").filter(Boolean);

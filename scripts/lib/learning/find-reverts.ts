@@ -1,11 +1,12 @@
 import { readDiff } from "../git/diff.ts";
 import { git, isAncestor, resolveCommit } from "../git/git.ts";
 import { fingerprint } from "../git/guards.ts";
+import { holdsChange } from "../git/holds-change.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { saysReverted } from "../rules/reverts.ts";
 import { sameChange } from "../rules/same-topic.ts";
-import { pathsOf, placeOf, titleOf } from "../rules/task.ts";
+import { pathsOf, placeOf, type Task, titleOf } from "../rules/task.ts";
 import { clip, oneLine, visibleText } from "../rules/text.ts";
 import { iso } from "../rules/time.ts";
 import { logEvent } from "../state/events.ts";
@@ -38,6 +39,13 @@ async function printsOf(gitDir: string, { sha, parent }: Commit): Promise<{ does
   return { does: fingerprint(files), undoes: fingerprint(backwards) };
 }
 
+/** The same lines may have been taken out of another place. Once the task's branch is collected, that cannot be told. */
+async function stillHolds(gitDir: string, { sha }: Commit, { base, head }: Task): Promise<boolean> {
+  if (!base || !head || base === head) return false;
+  if (!(await resolveCommit(gitDir, base)) || !(await resolveCommit(gitDir, head))) return false;
+  return holdsChange(gitDir, { base, head }, sha);
+}
+
 /**
  * Notes which of these merged tasks the new commits undo, or bring back. A commit undoes a task if it touches its files
  * and is mostly its lines backwards, whatever its message, or if its message says so.
@@ -62,6 +70,7 @@ export async function findReverts(
       if (!(prints && sameChange(task.fingerprint, prints.undoes)) && !saysReverted(commit.message, task)) continue;
       // The commit that brought a bug is its fix backwards too.
       if (reverted.get(task) || (task.base && (await isAncestor(gitDir, commit.sha, task.base)))) continue;
+      if (await stillHolds(gitDir, commit, task)) continue;
       const reason = clip(visibleText(commit.message), 1500);
       reverted.set(task, { commit: commit.sha, reason, at: iso(harness.clock.now()) });
     }

@@ -38,8 +38,11 @@ export const issueAnswers = (forge: "github" | "local"): { yes: string; no: stri
     ? { yes: "Give this issue the label `heartbeat`", no: "Close it" }
     : { yes: "Give this issue a line with only the word `heartbeat`", no: "Close it with the word `close`" };
 
-export const openedFooter = ({ org, owner }: Byline): string =>
-  footer(`Opened by the ${org} heartbeat agent. ${owner.replace(/^the /, "The ")} has not reviewed this yet.`);
+export const openedFooter = ({ org, owner }: Byline, more = ""): string =>
+  footer(`Opened by the ${org} heartbeat agent. ${owner.replace(/^the /, "The ")} has not reviewed this yet.${more}`);
+
+const HOW_TO_RETRY =
+  " Closing it is a no for good. For another attempt, close it and comment `/heartbeat retry`, with any advice.";
 
 export function pullBody(task: Task, change: Change, byline: Byline): string {
   const { id, size, kind, source, fixer, issue, fingerprint } = task;
@@ -51,7 +54,7 @@ export function pullBody(task: Task, change: Change, byline: Byline): string {
     change.flags.length > 0 &&
       `**Take note**\n\n${bullets(change.flags.slice(0, 12).map((flag) => scrubMarkdown(flag, 600)))}`,
     proofTable(change.proof),
-    openedFooter(byline),
+    openedFooter(byline, HOW_TO_RETRY),
     marker("task", { id, title, size, kind, source, fixer, issue, paths: change.paths.slice(0, 40), fingerprint }),
   );
 }

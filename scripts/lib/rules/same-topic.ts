@@ -65,18 +65,3 @@ export function sameChange(a: readonly string[], b: readonly string[]): boolean 
   const shared = new Set(a).intersection(new Set(b)).size;
   return shared > 0 && shared >= 0.6 * Math.max(a.length, b.length);
 }
-
-const ANOTHER_TRY =
-  /\b(try (it |this |that )?again|another (try|go|attempt|shot)|try (a different|another) (approach|way)|please (retry|redo))\b|^\W*(retry|redo)( (it|this))?( please)?\W*$/i;
-const NEGATION = /\b(no|not|never|stop|without|dont|cannot)\b|n['’]t\b|\b(I|we)(['’]ll| will| may| might)\b/i;
-
-/** Whether the owner's closing comment asks for another try. A doubtful one is a no. */
-export function asksAnotherTry(comment: string): boolean {
-  return comment
-    .replace(/^\s*>.*$/gm, "")
-    .split(/[.!;,:\n]|\bbut\b| [-–—] /)
-    .some((clause) => {
-      const asked = ANOTHER_TRY.exec(clause);
-      return asked !== null && !NEGATION.test(clause.slice(0, asked.index));
-    });
-}

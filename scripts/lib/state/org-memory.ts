@@ -11,6 +11,8 @@ const Known = z.object({
   private: z.boolean().default(true),
   /** The forge's stamp when its pull requests were last matched with tasks. */
   adopted: z.string().nullable().default(null),
+  /** When its closed pull requests were last listed, and a hash of their stamps. Null if it had none. */
+  closedPulls: z.object({ at: z.iso.datetime(), stamp: z.string() }).nullable().optional(),
   swept: z.object({ at: z.iso.datetime(), barren: Barren.nullable() }).nullable().default(null),
   /** The forge's stamp and the head at the last `release-check`, and when a release that was too soon no longer is. */
   releaseLook: z

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { asksAnotherTry, refuses, sameChange } from "../../../scripts/lib/rules/same-topic.ts";
+import { refuses, sameChange } from "../../../scripts/lib/rules/same-topic.ts";
 import { DAY } from "../../../scripts/lib/rules/time.ts";
 import { NOW, taskWith } from "../../support/properties.ts";
 
@@ -53,15 +53,4 @@ test("a refused fixer rules out itself and a model's copy of it, but no other wo
 test("two changes are the same when most of their lines are", () => {
   expect([["a", "b"], ["a"], []].map((other) => sameChange(["a", "b", "c"], other))).toEqual([true, false, false]);
   expect(sameChange([], [])).toBe(false);
-});
-
-test.each([
-  [true, "Not like this, but please try again with a smaller diff."],
-  [true, "Retry"],
-  [false, "No, and don't try again."],
-  [false, "I'll give it another try myself."],
-  [false, "> Shall I try again?\nNo."],
-  [false, "The retry logic is fine as it is."],
-])("a closing comment asks for another try (%p): %j", (asks, comment) => {
-  expect(asksAnotherTry(comment)).toBe(asks);
 });

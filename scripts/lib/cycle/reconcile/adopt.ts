@@ -3,18 +3,23 @@ import type { Harness } from "../../harness/harness.ts";
 import type { OrgRepo } from "../../harness/org.ts";
 import { descriptionOf, readTaskMarker, readVerdictMarker } from "../../report/pull-text.ts";
 import { closedIssues } from "../../rules/closed-issues.ts";
+import { hashOf } from "../../rules/hash.ts";
 import { isReleaseBranch } from "../../rules/release.ts";
 import { SOFT_NO } from "../../rules/same-topic.ts";
 import { since } from "../../rules/schedule.ts";
 import { isFinished, type Task } from "../../rules/task.ts";
 import { clip, oneLine, visibleText } from "../../rules/text.ts";
-import { iso } from "../../rules/time.ts";
+import { HOUR, iso } from "../../rules/time.ts";
 import { objection, reviewFeedback } from "../../rules/verdict.ts";
 import { knownRepo, orgMemory } from "../../state/org-memory.ts";
 import { createTask, findTask, idFor, moveTask, type NewTask, tasksOf } from "../../state/tasks.ts";
-import { closingOf, retryId, tryAgain } from "./closing.ts";
+import { retryId, tryAgain } from "../requests/retry.ts";
+import { closingOf } from "./closing.ts";
 import { followPull, hasLabel } from "./follow-pull.ts";
 import { ownWords } from "./remarks.ts";
+
+/** A comment on a closed pull request moves no repository's stamp, so those are listed again this often. */
+const REREAD_CLOSED = { github: 2 * HOUR, local: 0 };
 
 /** The verdicts so far, oldest first. One in heartbeat's own reply is the last before it, carried over a rebase. */
 function verdictsIn(remarks: readonly Remark[]): NonNullable<Task["review"]>[] {
@@ -116,21 +121,29 @@ async function adopt(
     await createTask(harness, { ...task, merged: "main", shippedAt: iso(pull.closedAt ?? pull.createdAt) }, text);
     return;
   }
-  const { closed, again, remarks } = await closingOf(harness, repo, pull);
+  const { closed, retry, remarks } = await closingOf(harness, repo, pull);
   const seen = { stamp: pull.stamp, remarks, redHead: null };
   const refused = await createTask(harness, { ...task, closed, seen }, text);
   // Another try that was lost with the state, before it had a pull request of its own.
   const tried = all.some(({ body }) => readTaskMarker(body)?.id === retryId(refused));
-  if (again && marked && !tried && since(closed.at, now) < SOFT_NO) await tryAgain(harness, refused, closed.reason);
+  if (retry && marked && !tried && since(closed.at, now) < SOFT_NO) await tryAgain(harness, refused, retry.advice);
 }
 
 /**
  * Gives each of the App's pull requests a task: those from before this program, and those whose state was lost.
- * Also notices what has become of a closed one. Does nothing while the repository's stamp stands.
+ * Also notices what has become of a closed one. While the repository's stamp stands, it looks only for comments on those.
  */
 export async function adoptPulls(harness: Harness, repo: OrgRepo): Promise<string[]> {
-  if (orgMemory.read(harness).repos[repo.id]?.adopted === repo.stamp) return [];
+  const now = harness.clock.now();
+  const { adopted, closedPulls: last } = orgMemory.read(harness).repos[repo.id] ?? {};
+  const unmoved = adopted === repo.stamp;
+  const lately = last && since(last.at, now) < REREAD_CLOSED[harness.forge.kind];
+  if (unmoved && (last === null || lately)) return [];
   const pulls = (await harness.forge.ownPulls(repo)).filter(({ branch }) => !isReleaseBranch(branch));
+  const stamps = pulls.filter(({ state }) => state === "closed").map(({ stamp }) => stamp);
+  const closedPulls = stamps.length > 0 ? { at: iso(now), stamp: hashOf(stamps) } : null;
+  // Nothing is written where the next look does not depend on the time of this one.
+  if (unmoved && last?.stamp === closedPulls?.stamp && REREAD_CLOSED[harness.forge.kind] === 0) return [];
   const tasks = pulls.length > 0 ? tasksOf(harness, repo.id) : [];
   const lines: string[] = [];
   for (const pull of pulls.sort((a, b) => a.number - b.number)) {
@@ -147,7 +160,9 @@ export async function adoptPulls(harness: Harness, repo: OrgRepo): Promise<strin
     await adopt(harness, repo, pull, markedId && !holder ? markedId : idFor("pull", repo.id, pull.number), pulls);
     if (pull.state === "open") lines.push(`${repo.name}#${pull.number}: adopted`);
   }
-  await orgMemory.edit(harness, ({ repos }) => Object.assign(knownRepo(repos, repo.id), { adopted: repo.stamp }));
+  await orgMemory.edit(harness, ({ repos }) =>
+    Object.assign(knownRepo(repos, repo.id), { adopted: repo.stamp, closedPulls }),
+  );
   return lines;
 }
 

@@ -1,19 +1,18 @@
 import type { Author, PullRequest, Remark, Repo } from "../../forge/forge.ts";
 import type { Harness } from "../../harness/harness.ts";
+import { commandsIn } from "../../rules/comment-commands.ts";
 import { readMarker } from "../../rules/marker.ts";
-import { asksAnotherTry } from "../../rules/same-topic.ts";
 import type { Task } from "../../rules/task.ts";
 import { clip, paragraphs, visibleText } from "../../rules/text.ts";
 import { iso, MINUTE } from "../../rules/time.ts";
-import { createTask, idFor } from "../../state/tasks.ts";
 import { needsAnswer, ownWords } from "./remarks.ts";
 
 type Closed = NonNullable<Task["closed"]>;
 
 export interface Closing {
   closed: Closed;
-  /** The owner's last words ask for another try. */
-  again: boolean;
+  /** The remarks that say `/heartbeat retry`, and all that the owner wrote with them. Null if there is none. */
+  retry: { remarks: string[]; advice: string } | null;
   /** What they had said by then, which is no feedback should they reopen it. */
   remarks: string[];
 }
@@ -55,30 +54,15 @@ export async function closingOf({ forge, clock }: Harness, repo: Repo, pull: Pul
   const said = (byBot ? objections(remarks) : unanswered(remarks, closedAt - 5 * MINUTE)).slice(-3);
   const reason = clip(paragraphs(...said.map(({ body }) => visibleText(body))), 4000) || NO_REASON;
   const byOwner = byBot ? said.length > 0 : closer?.is !== "reviewer" && closer?.is !== "heartbeat";
-  const last = unanswered(remarks, closedAt).findLast(needsAnswer);
-  const again = last !== undefined && (byOwner || last.at >= closedAt) && asksAnotherTry(visibleText(last.body));
+  const asks = unanswered(remarks, closedAt - 5 * MINUTE).filter(
+    ({ at, body }) => (byOwner || at >= closedAt) && commandsIn(body).some(({ name }) => name === "retry"),
+  );
+  const words = paragraphs(...[...new Set([...asks, ...said])].map(({ body }) => visibleText(body)));
+  const advice = /^\/heartbeat\s+retry\W*$/i.test(words) ? "" : clip(words, 8000);
   const otherwise = byBot ? ({ by: "obsolete", reason: `${closer.login} closed it.` } as const) : byApp(remarks);
   return {
-    closed: { ...(byOwner || again ? { by: "owner", reason } : otherwise), at: iso(closedAt) },
-    again,
+    closed: { ...(byOwner || asks.length > 0 ? { by: "owner", reason } : otherwise), at: iso(closedAt) },
+    retry: asks.length > 0 ? { remarks: asks.map(({ id }) => id), advice } : null,
     remarks: remarks.filter(({ author }) => author.is === "trusted").map(({ id }) => id),
   };
-}
-
-export const retryId = (task: Pick<Task, "id">): string => idFor("retry", task.id);
-
-/** Makes the one new task that the owner's closing comment asks for. */
-export async function tryAgain(harness: Harness, task: Task, reason: string): Promise<void> {
-  const { repoId, repo, title, size, kind, paths, issue } = task;
-  const why = paragraphs(
-    `The owner wrote: ${reason}`,
-    task.change && `The first try was: ${task.change.summary}`,
-    task.why,
-  );
-  const topic = { repoId, repo, title, size, kind, paths, issue, why: clip(why, 20_000), private: task.private };
-  await createTask(
-    harness,
-    { ...topic, id: retryId(task), source: "retry", stage: "ready" },
-    `Another try at task ${task.id}`,
-  );
 }

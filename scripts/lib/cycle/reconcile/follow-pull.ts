@@ -7,16 +7,23 @@ import { isLabel } from "../../rules/label.ts";
 import { isFinished, isTheirs, pathsOf, type Task } from "../../rules/task.ts";
 import { iso } from "../../rules/time.ts";
 import { closeTask, findTask, moveTask, noteOnTask } from "../../state/tasks.ts";
-import { closingOf, tryAgain } from "./closing.ts";
+import { latestTry, tryAgain } from "../requests/retry.ts";
+import { closingOf } from "./closing.ts";
 
 async function followClosing(harness: Harness, repo: Repo, task: Task, pull: PullRequest): Promise<string | null> {
   if (isFinished(task) && task.seen.stamp === pull.stamp) return null;
-  const { closed, again, remarks } = await closingOf(harness, repo, pull);
+  const { closed, retry, remarks } = await closingOf(harness, repo, pull);
   const seen = { ...task.seen, stamp: pull.stamp, remarks };
-  if (again && closed.reason !== task.closed?.reason) await tryAgain(harness, task, closed.reason);
+  // Each command is met once, and not while the attempt that an earlier one asked for is under way.
+  const latest = latestTry(harness, { ...task, closed });
+  const unread = retry?.remarks.some((id) => !task.seen.remarks.includes(id));
+  const again = retry && latest.closed && (unread || (latest.id === task.id && !isFinished(task)));
+  if (again) await tryAgain(harness, latest, retry.advice);
   // The reason often comes a little after the closing.
   if (isFinished(task))
-    return noteOnTask(harness, task, closed.by === "owner" ? { closed, seen } : { seen }).then(() => null);
+    return noteOnTask(harness, task, closed.by === "owner" ? { closed, seen } : { seen }).then(() =>
+      again ? "it gets another try" : null,
+    );
   await moveTask(harness, task, "close", {
     text: `Closed (${closed.by}): ${closed.reason}`,
     facts: { closed, seen },

@@ -11,16 +11,17 @@ import { oneLine, paragraphs, visibleText } from "../../rules/text.ts";
 import { nearMiss } from "../../settings/near-miss.ts";
 import { wake } from "../../state/schedule.ts";
 import type { Store } from "../../state/store.ts";
-import { closeTask, createTask, findTask, liveTasks, moveTask } from "../../state/tasks.ts";
+import { archivedTasks, closeTask, createTask, findTask, liveTasks, moveTask } from "../../state/tasks.ts";
 import { NO_REASON } from "../reconcile/closing.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
 import { MAX_ISSUE_CHARS } from "./issue-requests.ts";
 
-/** The task that the owner means: by its id, by the start of a live one's id, or as `repo#12`. */
+/** The task that the owner means: by its id, by the start of that, or as `repo#12`. Live ones come first. */
 export function taskNamed(store: Store, name: string): Task {
-  const matches = liveTasks(store).filter(
-    ({ id, repo, pull }) => (name.length >= 3 && id.startsWith(name)) || `${repo}#${pull?.number}` === name,
-  );
+  const fits = ({ id, repo, pull }: Task): boolean =>
+    (name.length >= 3 && id.startsWith(name)) || `${repo}#${pull?.number}` === name;
+  const live = liveTasks(store).filter(fits);
+  const matches = live.length > 0 ? live : archivedTasks(store).filter(fits);
   const task = findTask(store, name) ?? (matches.length === 1 ? matches[0] : undefined);
   if (task) return task;
   throw new Problem(
@@ -46,7 +47,7 @@ export async function repoNamed(harness: Harness, name: string): Promise<OrgRepo
   );
 }
 
-function refuseIfLong(text: string): void {
+export function refuseIfLong(text: string): void {
   if (text.length > MAX_ISSUE_CHARS)
     throw new Problem("refused", `The task is over ${MAX_ISSUE_CHARS} characters long.`, "Shorten it.");
 }

@@ -13,6 +13,7 @@ import { didYouMean, nearMiss } from "../../settings/near-miss.ts";
 import { endAlert, raiseAlert } from "../../state/alerts.ts";
 import { closeTask, createTask, findTask, idFor, liveTasks } from "../../state/tasks.ts";
 import { writeAtomically } from "../../state/write-atomically.ts";
+import { latestTry } from "./retry.ts";
 
 const WITHDRAWN = "Its line in TASKS.md was checked, reworded or removed.";
 /** How often the same words are known again as a line's own. */
@@ -41,12 +42,6 @@ function freshId(harness: Harness, line: TaskLine): string {
     const task = findTask(harness, idIn(line, round));
     if (!task || !isFinished(task)) return idIn(line, round);
   }
-}
-
-/** The last of the tries that the owner has asked for. */
-function latestTry(harness: Harness, task: Task): Task {
-  const retry = task.closed && findTask(harness, idFor("retry", task.id));
-  return retry ? latestTry(harness, retry) : task;
 }
 
 function annotationOf(harness: Harness, line: TaskLine, first: Task): Annotation {

@@ -56,6 +56,7 @@ async function describe(folder: string): Promise<{ repo: Repo; hasIssues: boolea
     "refs/heads",
     `${ORIGIN}HEAD`,
     "refs/heartbeat/issues",
+    "refs/heartbeat/pulls",
   ]);
   const refs = stdout.split("\n").map((line) => {
     const [name = "", sha = "", target = "", mark] = line.split("\t");
@@ -73,13 +74,15 @@ async function describe(folder: string): Promise<{ repo: Repo; hasIssues: boolea
     [declared, ...USUAL_DEFAULTS].find((name) => name && names.includes(name)) ?? current ?? names[0] ?? "main";
   // The inode stays through a rename, and its birth tells it from an earlier use of the same number.
   const { ino, birthtimeMs } = statSync(gitDir, { bigint: true });
+  // With the pull requests, or one that was opened and refused between two looks would leave the stamp as it was.
+  const stamped = [...branches, ...refs.filter(({ name }) => name.startsWith("refs/heartbeat/pulls/"))];
   const repo = {
     id: `local-${digest(`${ino} ${birthtimeMs}`)}`,
     name: basename(folder).replace(/(?<=.)\.git$/, ""),
     description: "",
     private: true,
     defaultBranch,
-    stamp: digest([defaultBranch, ...branches.map(({ name, sha }) => `${name} ${sha}`)].join("\n")),
+    stamp: digest([defaultBranch, ...stamped.map(({ name, sha }) => `${name} ${sha}`)].join("\n")),
     url: folder,
   };
   return { repo, hasIssues: refs.some(({ name }) => name.startsWith("refs/heartbeat/issues/")) };

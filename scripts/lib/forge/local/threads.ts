@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Problem } from "../../rules/problem.ts";
 import type { Clock } from "../../rules/time.ts";
 import type { Repo } from "../forge.ts";
-import { isMerged, mergeBase } from "./merged.ts";
+import { hasSameFiles, isMerged, mergeBase } from "./merged.ts";
 import { type Party, readRecords, type Stored, type Thread, writeRecord } from "./records.ts";
 import { completeThreadFile, newComment, readThreadFile } from "./thread-file.ts";
 
@@ -60,7 +60,8 @@ async function followBranch({ repo, clock }: Place, thread: Thread, branches: Ma
   const { pull } = thread;
   if (!pull || thread.state === "merged" || pull.branchIs === "reused") return;
   const [head, tip] = [branches.get(pull.branch), branches.get(repo.defaultBranch)];
-  if (!head && pull.branchIs === "gone") return;
+  // Without the default branch either, as in a copy that is still being made, nobody has said no.
+  if (!head && (!tip || pull.branchIs === "gone")) return;
   if (head && pull.branchIs === "gone") setState(thread, "open", "owner", clock.now());
   pull.branchIs = head ? "there" : "gone";
   if (head && head !== pull.head) {
@@ -68,7 +69,9 @@ async function followBranch({ repo, clock }: Place, thread: Thread, branches: Ma
     if (base && base !== head) pull.base = base;
     pull.head = head;
   }
-  if (tip && (await isMerged(repo.url, pull, tip))) setState(thread, "merged", "owner", clock.now());
+  const deleted = !head && thread.state === "open";
+  if (tip && ((await isMerged(repo.url, pull, tip)) || (deleted && (await hasSameFiles(repo.url, pull, tip)))))
+    setState(thread, "merged", "owner", clock.now());
   else if (!head) setState(thread, "closed", "owner", clock.now());
 }
 
@@ -92,16 +95,17 @@ export async function openThread(
 ): Promise<Stored> {
   const { repo, stateDir, clock } = place;
   const name = (start.pull?.branch.replace(/^heartbeat\//, "") ?? start.title).toLowerCase().replace(/\W+/g, "-");
-  const fileOf = (number: number): string =>
-    `${start.pull ? "pulls" : "issues"}/${repo.name}/${number}-${name.slice(0, 60)}.md`;
-  let number = ((await readRecords(repo.url)).threads.at(-1)?.thread.number ?? 0) + 1;
-  // A file left by an earlier clone of this name would be read as the owner's comment.
-  while (existsSync(join(stateDir, fileOf(number)))) number++;
+  // An earlier clone of this name, or this one before it was restored, may have used numbers that tasks still hold.
+  const used = ["pulls", "issues"]
+    .map((kind) => join(stateDir, kind, repo.name))
+    .flatMap((folder) => (existsSync(folder) ? readdirSync(folder) : []))
+    .map((file) => Number(/^(\d{1,9})-/.exec(file)?.[1] ?? 0));
+  const number = Math.max((await readRecords(repo.url)).threads.at(-1)?.thread.number ?? 0, ...used) + 1;
   const at = clock.now();
   const thread: Thread = {
     format: 1,
     number,
-    file: fileOf(number),
+    file: `${start.pull ? "pulls" : "issues"}/${repo.name}/${number}-${name.slice(0, 60)}.md`,
     ...start,
     state: "open",
     createdAt: at,
