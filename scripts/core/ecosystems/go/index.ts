@@ -1,5 +1,8 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { detect } from "./detect.ts";
+
+const isTest = (path: string): boolean => path.endsWith("_test.go") && !/(^|\/)(testdata|vendor)\//.test(path);
 
 export const go: Ecosystem = {
   name: "go",
@@ -16,4 +19,14 @@ export const go: Ecosystem = {
     }),
   }),
   detect,
+  async tools(tree) {
+    const goMod = await tree.read("go.mod");
+    // Go takes both lines as the least that will do.
+    const floor = (/^toolchain\s+go(\d\S*)/m.exec(goMod) ?? /^go\s+(\d\S*)/m.exec(goMod))?.[1];
+    const pinned = [await versionIn(tree, ".go-version"), await managedVersion(tree, "go", "golang")];
+    return [tool("go", ...pinned, floor && `>=${floor}`)];
+  },
+  hasTests: async (tree) => tree.files.some(isTest),
+  tests: { isTest },
+  checkSettings: { files: /(^|\/)\.golangci\.\w+$/ },
 };

@@ -1,4 +1,5 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import { looksLikeTest, OTHER_CODE } from "../test-files.ts";
 import { detect, MAKEFILES } from "./detect.ts";
 
 export const make: Ecosystem = {
@@ -8,4 +9,7 @@ export const make: Ecosystem = {
   sources: /$^/,
   env: () => ({}),
   detect,
+  tools: async () => ["make"],
+  hasTests: async (tree) => tree.files.some((path) => OTHER_CODE.test(path) && looksLikeTest(path)),
+  checkSettings: { files: /(^|\/)(GNUm|[Mm])akefile$/ },
 };

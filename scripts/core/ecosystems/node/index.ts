@@ -1,6 +1,11 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import { looksLikeTest } from "../test-files.ts";
 import { detect } from "./detect.ts";
 import { LOCKFILES } from "./managers.ts";
+import { tools } from "./tools.ts";
+
+const isTest = (path: string): boolean =>
+  /\.[cm]?[jt]sx?$/.test(path) && (looksLikeTest(path) || /\.test-d\.ts$/.test(path));
 
 export const node: Ecosystem = {
   name: "node",
@@ -21,4 +26,16 @@ export const node: Ecosystem = {
     HUSKY: "0",
   }),
   detect,
+  tools,
+  hasTests: async (tree) => tree.files.some(isTest),
+  tests: { isTest, support: /\.snap$|(^|\/)(jest|vitest)[.-]setup\.\w+$|(^|\/)(setupTests\.\w+$|tap-snapshots\/)/ },
+  checkSettings: {
+    files:
+      /(^|\/)(\.(eslint|prettier|mocha|tap|nyc|c8|npm|yarn)(rc|ignore)(\.\w+)?|(eslint|prettier|jest|vitest|ava|playwright)\.config\.\w+|vitest\.workspace\.\w+|biome\.jsonc?|tsconfig[\w.-]*\.json|bunfig\.toml|turbo\.jsonc?)$/,
+    manifest: {
+      name: "package.json",
+      keys: "scripts jest mocha ava tap c8 nyc eslintConfig prettier standard xo".split(" "),
+      members: ["workspaces"],
+    },
+  },
 };

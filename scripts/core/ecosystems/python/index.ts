@@ -1,5 +1,13 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import { fromToml, table } from "../manifest.ts";
+import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
+import { isTestData, looksLikeTest } from "../test-files.ts";
 import { detect } from "./detect.ts";
+
+const isTest = (path: string): boolean =>
+  /(^|\/)test_[^/]*\.py$/.test(path)
+    ? !isTestData(path)
+    : /(^|\/)(?!__init__|conftest)[^/]*\.py$/.test(path) && looksLikeTest(path);
 
 export const python: Ecosystem = {
   name: "python",
@@ -17,4 +25,31 @@ export const python: Ecosystem = {
     PYTHONDONTWRITEBYTECODE: "1",
   }),
   detect,
+  async tools(tree) {
+    const manifest = fromToml(await tree.read("pyproject.toml"));
+    const interpreter = tool(
+      "python",
+      await versionIn(tree, ".python-version"),
+      await managedVersion(tree, "python"),
+      table(manifest, "project")["requires-python"],
+      table(manifest, "tool", "poetry", "dependencies").python,
+    );
+    if (tree.has("uv.lock"))
+      return [
+        interpreter,
+        tool("uv", await managedVersion(tree, "uv"), table(manifest, "tool", "uv")["required-version"]),
+      ];
+    const usesPoetry = tree.has("poetry.lock") || table(manifest, "tool").poetry;
+    return usesPoetry ? [interpreter, tool("poetry", await managedVersion(tree, "poetry"))] : [interpreter];
+  },
+  hasTests: async (tree) => tree.files.some(isTest),
+  tests: { isTest, support: /(^|\/)conftest\.py$/ },
+  checkSettings: {
+    files:
+      /(^|\/)((\.?pytest|tox|\.?mypy)\.(ini|toml)|setup\.cfg|\.?ruff\.toml|\.flake8|\.coveragerc|(conftest|noxfile)\.py)$/,
+    manifest: {
+      name: "pyproject.toml",
+      keys: "pytest ruff mypy black coverage tox pyright".split(" ").map((name) => `tool.${name}`),
+    },
+  },
 };

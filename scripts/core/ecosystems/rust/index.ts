@@ -1,6 +1,15 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import { fromToml, table } from "../manifest.ts";
+import { managedVersion, tool } from "../pinned-versions.ts";
+import { looksLikeTest } from "../test-files.ts";
 import { detect } from "./detect.ts";
+import { withTestsOf } from "./inline-tests.ts";
 import { trimTarget } from "./target.ts";
+
+const isTest = (path: string): boolean => path.endsWith(".rs") && looksLikeTest(path);
+
+/** A test function, or an example in a doc comment, which cargo runs too. */
+const INLINE_TEST = "^[^/]*#\\[([a-z_]+::)?(test|rstest)[](]|^[[:space:]]*//[/!] *assert(_eq|_ne)?!";
 
 export const rust: Ecosystem = {
   name: "rust",
@@ -16,4 +25,26 @@ export const rust: Ecosystem = {
   }),
   trim: trimTarget,
   detect,
+  async tools(tree) {
+    const file = (await tree.read("rust-toolchain")) || (await tree.read("rust-toolchain.toml"));
+    const channel = table(fromToml(file), "toolchain").channel ?? /^\s*([\w.-]+)\s*$/.exec(file)?.[1];
+    const manifest = fromToml(await tree.read("Cargo.toml"));
+    const floor = { ...table(manifest, "package"), ...table(manifest, "workspace", "package") }["rust-version"];
+    return [tool("rust", channel, await managedVersion(tree, "rust"), typeof floor === "string" && `>=${floor}`)];
+  },
+  hasTests: async (tree) => tree.files.some(isTest) || (await tree.grep(INLINE_TEST, "*.rs")).length > 0,
+  tests: { isTest, support: /\.snap$|(^|\/)proptest-regressions\//, inline: { files: /\.rs$/, withTestsOf } },
+  checkSettings: {
+    files:
+      /(^|\/)(\.?(clippy|rustfmt)\.toml|rust-toolchain(\.toml)?|deny\.toml|nextest\.toml|\.cargo\/config(\.toml)?)$/,
+    manifest: {
+      name: "Cargo.toml",
+      keys: [
+        ...["lints", "test", "profile", "package.autotests", "features.default"],
+        ...["workspace.lints", "workspace.default-members", "workspace.exclude"],
+        ...["lib.test", "lib.doctest", "lib.harness"],
+      ],
+      members: ["workspace.members"],
+    },
+  },
 };

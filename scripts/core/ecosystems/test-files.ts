@@ -1,0 +1,20 @@
+// The habits that most languages share. They also serve those that have no folder here.
+
+const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|__tests__)\/(.*)/is;
+const TEST_NAME = /[._-](test|spec)s?\.\w+$|(^|\/)tests?\.\w+$|\.bats$/;
+const TEST_DATA = /(^|\/)((__)?(fixtures|snapshots|mocks)(__)?|test[-_]?data)\//;
+const HELPER = /(^|\/)(_?helpers?|support|utils?|common|setup|(test|spec)[-_]?(helper|util)s?)(\/|\.\w+$)/;
+
+/** By its name, or as a file in a folder of tests that is not named as a helper. Says nothing of whether it is code. */
+export function looksLikeTest(path: string): boolean {
+  const within = TEST_FOLDER.exec(path)?.[1];
+  return !isTestData(path) && (TEST_NAME.test(path) || (within !== undefined && !HELPER.test(within)));
+}
+
+export const isTestData = (path: string): boolean => TEST_DATA.test(path);
+
+export const isAmongTests = (path: string): boolean => TEST_FOLDER.test(path) || isTestData(path);
+
+/** Code in the languages that have no folder here. */
+export const OTHER_CODE =
+  /\.(rb|java|kts?|scala|groovy|clj|cs|fs|php|exs|erl|swift|dart|c|cc|cpp|cxx|zig|hs|ml|lua|pl|t|jl|r|sh|bash|bats)$/i;
