@@ -19,3 +19,6 @@ export function plainCommands(line: string): string[][] {
   }
   return commands.filter((words) => words.length > 0);
 }
+
+/** Any text as one word of `sh`, for scripts that nobody reads. */
+export const shellWord = (text: string): string => `'${text.replaceAll("\0", "").replaceAll("'", "'\\''")}'`;

@@ -5,6 +5,8 @@ import type { InTurn } from "../../lib/state/turns.ts";
 import type { Plan } from "./plan.ts";
 import type { CheckResult } from "./run-check.ts";
 
+export type { WorkingCopy } from "../jobs/working-copy.ts";
+
 /** What running a repository's own tools takes. */
 export interface ProofContext {
   sandbox: Sandbox;
@@ -26,6 +28,10 @@ export interface Overrides {
   checks?: readonly string[];
   test?: string;
   fixers?: readonly string[];
+  tools?: readonly string[];
+  services?: readonly string[];
+  /** Allowed beside the registries. */
+  hosts?: readonly string[];
   protect: readonly string[];
 }
 
@@ -67,15 +73,6 @@ export interface Unusable {
   usable: false;
   cause: string;
   remedy: string;
-}
-
-/** A clone with its dependencies and a private copy of the base's caches, in the terms of the sandbox's `Command`. */
-export interface WorkingCopy {
-  folder: string;
-  /** The clone: `src/<name>`. Siblings stand beside it. */
-  cwd: string;
-  readOnly: string[];
-  env: Record<string, string>;
 }
 
 /** A change that the ecosystem's own tool made, and that a maintainer would want. */

@@ -3,6 +3,7 @@ import { isRed } from "../../lib/rules/proof.ts";
 import { count } from "../../lib/rules/text.ts";
 import { spoken } from "../../lib/rules/time.ts";
 import type { Command, Ran } from "../../lib/sandbox/sandbox.ts";
+import { sandboxFor } from "../jobs/working-copy.ts";
 import type { ProofContext, WorkingCopy } from "./context.ts";
 import type { Check } from "./plan.ts";
 
@@ -39,7 +40,7 @@ export function runIn(
   command: string,
   more: Partial<Command> = {},
 ): Promise<Ran> {
-  return context.sandbox.run({
+  return sandboxFor(context.sandbox, copy).run({
     ...copy,
     argv: ["sh", "-c", `exec 2>&1\n${withVenv(copy, command)}`],
     env: { ...copy.env, CI: "true", NO_COLOR: "1" },

@@ -71,12 +71,12 @@ export async function baseOf(
 ): Promise<Base | Unusable> {
   await harness.sandbox.check();
   const { served, withheld } = await siblingsOf(harness, repo, at, org ?? (await allRepos(harness)));
-  const { setup, checks, test, fixers, protect } = repo.settings;
+  const { setup, checks, test, fixers, protect, tools, services, hosts } = repo.settings;
   const base = await prepareBase(workshopOf(harness), {
     key: repoKey(repo.id),
     name: repo.name,
     revision: at,
-    overrides: { setup, checks, test, fixers, protect },
+    overrides: { setup, checks, test, fixers, protect, tools, services, hosts },
     siblings: served,
   });
   if (base.usable) {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { WorkingCopy } from "../../core/proof/context.ts";
+import { sandboxFor, type WorkingCopy } from "../../core/jobs/working-copy.ts";
 import type { AgentOutcome } from "../agent/agent.ts";
 import { readLogin } from "../agent/codex-login.ts";
 import { codexHome } from "../agent/open-agents.ts";
@@ -101,7 +101,7 @@ export async function runSession<T>(
     const prompt = harness.secrets.mask(await withLessons(harness, written, spec.about ?? task));
     using transcript = openTranscript(harness, session.transcript, prompt);
     const extendLease = pulse(harness, session.name, session.startedAt);
-    const outcome = await harness.agents[agent].run(harness.sandbox, {
+    const outcome = await harness.agents[agent].run(sandboxFor(harness.sandbox, place, "session"), {
       ...place,
       role,
       tier: soul.tier,

@@ -1,3 +1,4 @@
+import { readHost } from "../rules/job-names.ts";
 import { Problem } from "../rules/problem.ts";
 import type { Network } from "./sandbox.ts";
 
@@ -35,10 +36,10 @@ export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|
 /** SANDBOX_HOSTS: `host`, `host:port` or `*.suffix`. Without a port, the web's two. */
 export function ownersHosts(entries: readonly string[]): Allowed[] {
   return entries.flatMap((entry) => {
-    const [, star = "", name, port] = /^(\*\.)?([^\s/:*@?#]+|\[[\da-f:]+\])(?::(\d+))?$/i.exec(entry.trim()) ?? [];
-    const url = name ? URL.parse(`http://${name}:${port ?? 80}`) : null;
-    if (!url)
+    const read = readHost(entry);
+    if (!read)
       throw new Problem("settings", `SANDBOX_HOSTS holds "${entry}"`, "Write each as host, host:port or *.suffix.");
+    const { star, url, port } = read;
     const host = star + endpointOf(url).host;
     return (port ? [Number(port)] : WEB_PORTS).map((port) => ({ host, port, local: !star }));
   });
@@ -51,7 +52,9 @@ export function allowList(network: Network, mirrors: readonly string[], hosts: r
     return { ...endpoint, local: ![...REGISTRIES, ...GITHUB, ...MODELS].includes(endpoint.host) };
   };
   return [
-    ...(network.registries ? [...hosts, ...mirrors.map(named), ...REGISTRIES.flatMap(builtIn)] : []),
+    ...(network.registries
+      ? [...hosts, ...ownersHosts(network.hosts ?? []), ...mirrors.map(named), ...REGISTRIES.flatMap(builtIn)]
+      : []),
     ...(network.github ? GITHUB.flatMap(builtIn) : []),
     ...[network.model ?? [], network.site ?? []].flat().map(named),
   ];

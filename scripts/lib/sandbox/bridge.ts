@@ -28,6 +28,8 @@ export const PROXY_ENVIRONMENT = Object.fromEntries([
   ...["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"].map((name) => [name, URL_INSIDE] as const),
   ...["YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"].map((name) => [name, URL_INSIDE] as const),
   ...["no_proxy", "NO_PROXY"].map((name) => [name, DIRECT] as const),
+  // Without it, Node's own `fetch`, and so Corepack, ignores the variables above.
+  ["NODE_USE_ENV_PROXY", "1"],
 ]);
 
 export const BRIDGE_FILES = { [`${HOME}/bridge.mjs`]: SCRIPT };

@@ -14,9 +14,9 @@ import { type Mirrors, readMirrors } from "./mirrors.ts";
 import { mountArguments, RESOLVER_PATHS, SYSTEM_PATHS, SYSTEM_SECRETS, type View, viewOf } from "./mounts.ts";
 import { proxyEnvironment } from "./owners-proxy.ts";
 import { kill, killAndWait } from "./processes.ts";
-import { openGateway } from "./proxy.ts";
+import { type Gateway, openGateway } from "./proxy.ts";
 import { realPath } from "./real-path.ts";
-import type { Command, Ran, Sandbox, SandboxSettings } from "./sandbox.ts";
+import type { Command, LiveNetwork, Network, Ran, Sandbox, SandboxSettings } from "./sandbox.ts";
 import { HOME, openScratch } from "./scratch.ts";
 import { findProgram, searchPath } from "./search-path.ts";
 import { feed, supervise } from "./supervise.ts";
@@ -95,6 +95,7 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
     await using own = command.scratch ? null : openScratch(settings.scratch);
     const gateway = allowed.length > 0 ? await openGateway(allowed, settings.proxy) : null;
     try {
+      if (gateway) command.onNetwork?.(liveNetwork(gateway, command.network, plan));
       const wayOut = open ? proxyEnvironment(settings.proxy) : gateway && PROXY_ENVIRONMENT;
       const env = { ...plan.env, ...wayOut, ...command.env };
       const options = [
@@ -139,6 +140,15 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
 
   return { kind: "bwrap", scratch: settings.scratch, check, inside: (): string => WORK, which, run };
 }
+
+const liveNetwork = (gateway: Gateway, network: Network, { mirrors, hosts }: Plan): LiveNetwork => ({
+  allowGitHub: (github) => gateway.allow(allowList({ ...network, github }, mirrors.urls, hosts)),
+  takeRefused(): string[] {
+    const refused = [...gateway.refusedHosts];
+    gateway.refusedHosts.clear();
+    return refused;
+  },
+});
 
 const mountPaths = (mount: string, ownerHome: string): string[] =>
   Bun.which(mount) ? programPaths(mount, ownerHome) : [mount];

@@ -24,12 +24,14 @@ export interface Gateway {
   /** Holds a unix socket named `host:port` for each address that the bridge is to listen on. */
   folder: string;
   refusedHosts: Set<string>;
+  /** Replaces what the proxy allows, and cuts the connections that no longer are. */
+  allow(list: readonly Allowed[]): void;
   close(): void;
 }
 
 /** A forward proxy for what the list allows, and a forwarded port for each of its entries on loopback. */
 export async function openGateway(
-  list: readonly Allowed[],
+  first: readonly Allowed[],
   owners?: ProxySettings,
   resolve: Resolver = (host) => lookup(host, { all: true }),
 ): Promise<Gateway> {
@@ -37,6 +39,15 @@ export async function openGateway(
   const refusedHosts = new Set<string>();
   const servers: Server[] = [];
   const clients = new Set<Socket>();
+  const destinations = new WeakMap<Socket, Endpoint>();
+  let list = first;
+  const allow = (next: readonly Allowed[]): void => {
+    list = next;
+    for (const client of clients) {
+      const endpoint = destinations.get(client);
+      if (endpoint && !entryFor(list, endpoint)) client.destroy();
+    }
+  };
   const close = (): void => {
     for (const server of servers) server.close();
     for (const client of clients) client.destroy();
@@ -82,6 +93,7 @@ export async function openGateway(
   async function proxy(client: Socket): Promise<void> {
     const request = await readRequest(client);
     if (!request) return answer(client, "400 Bad Request", "This is heartbeat's proxy.");
+    if (entryFor(list, request.endpoint)) destinations.set(client, request.endpoint);
     const next = entryFor(list, request.endpoint) && proxyTo(owners, request.endpoint);
     if (next) return handOn(client, request, next);
     const server = await dial(client, request.endpoint).catch(() => "unreachable" as const);
@@ -119,7 +131,7 @@ export async function openGateway(
     close();
     throw error;
   }
-  return { folder, refusedHosts, close };
+  return { folder, refusedHosts, allow, close };
 }
 
 function answer(client: Socket, status: string, text: string): void {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { ProxySettings } from "../settings/proxy.ts";
 import type { Scratch } from "./scratch.ts";
 
@@ -5,6 +6,8 @@ import type { Scratch } from "./scratch.ts";
 export interface Network {
   /** The package registries, the owner's mirrors and SANDBOX_HOSTS. */
   registries: boolean;
+  /** The repository's own `hosts`, which are allowed wherever the registries are. */
+  hosts?: readonly string[];
   /** Only while fetching dependencies. */
   github?: boolean;
   /** The model's base URL, and any other that its login needs. For sessions only. */
@@ -13,6 +16,14 @@ export interface Network {
   site?: string;
   /** This machine's own network, with no proxy and nothing refused. Only for the owner's deploy commands. */
   open?: boolean;
+}
+
+/** The network of a command that is running. */
+export interface LiveNetwork {
+  /** Opens or shuts the way to GitHub. Shutting it cuts the connections that are open. */
+  allowGitHub(allowed: boolean): void;
+  /** The hosts that were refused since the last call. */
+  takeRefused(): string[];
 }
 
 export interface Command {
@@ -25,15 +36,17 @@ export interface Command {
   readOnly?: readonly string[];
   /** Further paths of this machine to show read-only where they are, such as an agent's own program. */
   mounts?: readonly string[];
-  /** Paths of this machine that it may also write, where they are. Only for the owner's deploy commands. */
+  /** Paths of this machine that it may also write, where they are. Never for a repository's code, but for the owner's deploy commands. */
   writable?: readonly string[];
   /** Its /tmp and home, where it shares them with another command. Only in bubblewrap. */
   scratch?: Scratch;
   /** Added to a bare environment: nothing of the harness's own is inherited. */
   env?: Readonly<Record<string, string>>;
   /** Standard input, which is closed after it. */
-  input?: string;
+  input?: string | Readable;
   network: Network;
+  /** Called before it starts, if its network goes through the sandbox's proxy. */
+  onNetwork?: (network: LiveNetwork) => void;
   timeoutMs: number;
   /** Ends it early, with everything that it started. */
   signal?: AbortSignal;

@@ -14,8 +14,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const DRAIN_MS = 2 * SECOND;
 
 /** Writes and closes. The reader is free to leave without reading. */
-export function feed(stream: Writable | null, text: string): void {
-  stream?.on("error", () => {}).end(text);
+export function feed(stream: Writable | null, input: string | Readable): void {
+  stream?.on("error", () => {});
+  if (typeof input === "string") stream?.end(input);
+  else if (stream) input.pipe(stream);
 }
 
 /** Sees a child through to its end. `killAll` has to end it, with everything that it started. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { readHost, readServiceName, readTool } from "../rules/job-names.ts";
 import { readTomlFile } from "./toml-file.ts";
 import { Command, Globs, listOf, Names } from "./typed.ts";
 
@@ -9,6 +10,11 @@ const paths = (pattern: RegExp, example: string, most: number): z.ZodType<string
     (all) => all.length <= most,
     `can list ${most} at most`,
   );
+
+const namesLike = (read: (name: string) => unknown, advice: string): z.ZodType<string[]> =>
+  Names.superRefine((all, context) => {
+    for (const name of all) if (!read(name)) context.addIssue(`holds "${name}". ${advice}`);
+  });
 
 const Qa = z
   .strictObject({
@@ -30,6 +36,12 @@ export const RepoSettings = z
     checks: Commands,
     test: Command,
     fixers: Commands,
+    tools: namesLike(readTool, 'Write each as a name or as name=version, such as ["cmake", "nodejs=24"]'),
+    services: namesLike(
+      readServiceName,
+      'Write postgres, mysql, mariadb, redis or valkey, or a version too: "postgres=16"',
+    ),
+    hosts: namesLike(readHost, "Write each as host, host:port or *.suffix, with no https:// and no path"),
     needs: Names,
     ignore_checks: Names,
     authority: z.enum(["review", "assemble", "ship"]),
@@ -67,5 +79,6 @@ export function settingsFor(
     // Under `skip = true` in the defaults, having a table is what lets a repository in.
     skip: own ? (own.skip ?? false) : defaults.skip,
     protect: [...(defaults.protect ?? []), ...(own?.protect ?? [])],
+    ...(defaults.hosts && own?.hosts && { hosts: [...defaults.hosts, ...own.hosts] }),
   };
 }

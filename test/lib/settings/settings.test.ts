@@ -136,6 +136,9 @@ describe("repos.toml", () => {
   test.each([
     ["[parser]\nskip = true", "1: there is no setting parser here. Settings go below [defaults] or [repos.NAME]."],
     ['[repos.a]\ntest = "x"\n[repos.b]\ntest = ["x"]', "4: repos.b.test has to be one piece of text."],
+    ['[repos.a]\ntools = ["other::node"]', '2: repos.a.tools holds "other::node". Write each as a name'],
+    ['[repos.a]\nservices = "redis, mongo"', '2: repos.a.services holds "mongo". Write postgres, mysql'],
+    ['[repos.a]\nhosts = ["https://a.example/"]', '2: repos.a.hosts holds "https://a.example/". Write each as host'],
     ['[repos.a]\nskip = "true"', "2: repos.a.skip has to be true or false, without quotes."],
     ['[repos.a]\nauthority = "all"', "2: repos.a.authority has to be one of review, assemble, ship."],
     ['[repos.a]\n# chekcs = 1\nchekcs = ["x"]', "3: there is no setting chekcs. Did you mean checks?"],

@@ -1,0 +1,70 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import type { Command, Sandbox } from "../../lib/sandbox/sandbox.ts";
+import { NO_SERVICE, startScript } from "./service-scripts.ts";
+import type { Service } from "./services.ts";
+import { shellWord } from "./shell.ts";
+import type { Tools } from "./tools.ts";
+
+/** A clone with its dependencies and a private copy of the base's caches, in the terms of the sandbox's `Command`. */
+export interface WorkingCopy {
+  folder: string;
+  /** The clone: `src/<name>`. Siblings stand beside it. */
+  cwd: string;
+  readOnly: string[];
+  env: Record<string, string>;
+  tools?: Tools;
+  services?: Service[];
+  /** Allowed wherever the registries are. */
+  hosts?: readonly string[];
+}
+
+/**
+ * A sandbox whose commands in this working copy get its tools, services and hosts.
+ * A service that does not start stops a check. A session goes on without it, since it can still read and edit.
+ */
+export function sandboxFor(sandbox: Sandbox, place: WorkingCopy, purpose: "check" | "session" = "check"): Sandbox {
+  function equip(command: Command): Command {
+    const { tools, hosts } = place;
+    // A command with no network is heartbeat's own bookkeeping, and one with an open network is a deploy.
+    const services = command.network.registries && !command.network.open ? (place.services ?? []) : [];
+    const network = { ...command.network, ...(hosts && { hosts }) };
+    if (!tools?.path.length && services.length === 0) return { ...command, network };
+    const script = [
+      ...(tools?.path.length ? [`PATH=${shellWord(tools.path.join(":"))}:$PATH`] : []),
+      ...services.map(
+        (service) => `${startScript(service, sandbox.kind)} || ${purpose === "check" ? `exit ${NO_SERVICE}` : ":"}`,
+      ),
+      'exec "$@"',
+    ];
+    return {
+      ...command,
+      // In a variable, so that a service's password shows in no list of processes.
+      argv: ["sh", "-c", 'set -- "$HEARTBEAT_START" "$@"; unset HEARTBEAT_START; eval "shift; $1"', "sh"].concat(
+        purpose === "session" ? onMachinesNode(sandbox, command.argv) : command.argv,
+      ),
+      env: { ...tools?.env, ...command.env, HEARTBEAT_START: script.join("\n") },
+      mounts: [
+        ...(command.mounts ?? []),
+        ...(tools?.mounts ?? []),
+        ...(services.some(({ ports }) => ports.length > 1) ? [process.execPath] : []),
+      ],
+      network,
+    };
+  }
+  return { ...sandbox, run: (command) => sandbox.run(command.folder === place.folder ? equip(command) : command) };
+}
+
+const NODE_SCRIPT = "#!/usr/bin/env node\n";
+
+/** An agent's program may be a Node script, which the repository's own Node could be too old to run. */
+function onMachinesNode(sandbox: Sandbox, argv: readonly string[]): readonly string[] {
+  const [program = ""] = argv;
+  const node = sandbox.which("node");
+  if (!node || !isAbsolute(program) || !Bun.which(program)) return argv;
+  const head = Buffer.alloc(NODE_SCRIPT.length);
+  const file = openSync(program, "r");
+  readSync(file, head);
+  closeSync(file);
+  return head.toString() === NODE_SCRIPT ? [node, ...argv] : argv;
+}
