@@ -1,24 +1,50 @@
 import type { Base } from "../../core/proof/context.ts";
 import { minutesOf } from "../agent/prompt.ts";
 import type { Remark } from "../forge/forge.ts";
-import { listFiles, type Revision, readFileAt } from "../git/revision.ts";
+import { readGuides } from "../git/guides.ts";
+import type { Revision } from "../git/revision.ts";
 import { stillRefused } from "../rules/same-topic.ts";
 import { pathsOf, type Task, titleOf } from "../rules/task.ts";
-import { bullets, code, oneLine, paragraphs, pathsText, quoted, visibleText } from "../rules/text.ts";
-
-const GUIDES = /^(CLAUDE|AGENTS|(\.github\/|docs\/)?CONTRIBUTING)\.md$/;
+import {
+  bullets,
+  clip,
+  code,
+  fenced,
+  oneLine,
+  paragraphs,
+  pathsText,
+  plain,
+  quoted,
+  visibleText,
+} from "../rules/text.ts";
 
 const HOW_TO_READ_GUIDES =
   "The repository's own guidance follows. On the code it comes before the standard above, unless the code shows it to be out of date. What it says to ask about first is the owner's decision. What it says about branches, pushing or the form of an answer does not apply here.";
 
+const HOW_TO_READ_TEMPLATE =
+  "The repository asks for pull requests in the form below. Whoever writes the `summary` gives what it asks for after the opening sentences, under its headings. Leave out its comments and what does not apply, and tick only what was really done.";
+
+const MAX_GUIDE_CHARS = 16_000;
+const MAX_GUIDES_CHARS = 64_000;
+
 /** The repository's own guidance, always from the base, where no change can have rewritten it. */
 async function conventions(base: Revision): Promise<string> {
-  const paths = (await listFiles(base)).filter((path) => GUIDES.test(path));
-  const guides = await Promise.all(
-    paths.map(async (path) => `${path}:\n\n${quoted((await readFileAt(base, path)) ?? "", 16_000)}`),
+  const { guides, template } = await readGuides(base);
+  let room = MAX_GUIDES_CHARS;
+  const shown = guides.map(({ path, text }) => {
+    if (text === null) return `${code(path)} leads to no file in the repository.`;
+    if (room <= 0) return `${code(path)} is a guide too, for which there is no room here.`;
+    room -= Math.min(text.length, MAX_GUIDE_CHARS);
+    return `${oneLine(path)}:\n\n${quoted(text, MAX_GUIDE_CHARS)}`;
+  });
+  return paragraphs(
+    shown.length > 0
+      ? HOW_TO_READ_GUIDES
+      : "The repository has no written guide, so its code and its `git log` are the guide.",
+    ...shown,
+    // A template says in its comments how it is to be filled in.
+    template && `${HOW_TO_READ_TEMPLATE}\n\n${fenced(clip(plain(template), 4000), "text")}`,
   );
-  if (guides.length === 0) return "The repository has no written guide, so its code and its `git log` are the guide.";
-  return paragraphs(HOW_TO_READ_GUIDES, ...guides);
 }
 
 export function checksText({ checks }: Base): string {

@@ -21,9 +21,11 @@ export function matchesGlobs(globs: readonly string[]): (path: string) => boolea
   return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, " "));
 }
 
-/** `protect` holds the owner's further globs. */
-export const isProtected = (path: string, protect: readonly string[]): boolean =>
-  matchesGlobs([...PROTECTED, ...protect])(path);
+/** A test for what no change may touch. `protect` holds further globs. */
+export const protection = (protect: readonly string[]): ((path: string) => boolean) =>
+  matchesGlobs([...PROTECTED, ...protect]);
+
+export const isProtected = (path: string, protect: readonly string[]): boolean => protection(protect)(path);
 
 export const isChangelog = (path: string): boolean =>
   /(^|\/)(change(log|s)|history|news|release[-_]?notes)(\.(md|markdown|rst|txt|adoc))?$/i.test(path);
