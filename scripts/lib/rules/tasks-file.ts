@@ -8,6 +8,8 @@ export interface TaskLine {
   repo: string;
   /** Empty if no colon follows the name, or nothing follows the colon. */
   title: string;
+  /** All that follows the box. */
+  words: string;
   /** The owner's indented lines below it. */
   detail: string;
   /** The last of those lines, after which a new note goes. */
@@ -15,8 +17,13 @@ export interface TaskLine {
   note: { at: number; id: string | null; text: string } | null;
 }
 
-const CHECKBOX = /^\s*(?:[-*+•]|\d+[.)])\s*\[\s*([xX]?)\s*\]\s*(.*)$/;
-const NAME = /^[*_`]*(?:[\w.-]+\/)?([\w.-]+?)[*_`]*(?:\s*[:：](?!\/\/)(?:[*_`]+(?=\s))?\s*(.*)|\s.*)?$/;
+const CHECKBOX = /^\s*(?:[-*+•]|\d+[.)])?\s*\[\s*([xX]?)\s*\]\s*(.*)$/;
+/** A name as a link: `[app](url)`, `[app][1]`, `[[app]]`, `[app]`, or the address of its page. */
+const LINK =
+  /^([*_]*)(?:\[\[?([^[\]]+)\]\]?(?:\([^()]*\)|\[[^[\]]*\])?|<?https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+?)(?:\.git)?\/?>?(?=[\s:*_]|$))/;
+/** The first word without its owner and what is drawn round it, or several words in backticks. Then the title, if any. */
+const NAME =
+  /^(?:[^\p{L}\p{N}`.~]*`([^`/]+ [^`/]+)`|[^\p{L}\p{N}.~]*(?:[\w.-]+\/)?([\p{L}\p{M}\p{N}_.+-]+?))[*_`"'”’]*(?:\s*[:：](?!\/\/)(?:[*_`]+(?=\s))?\s*(.*)|[^\p{L}\p{M}\p{N}_.+-].*)?$/u;
 // Narrow, since what matches is overwritten.
 const NOTE = /^\s+[-*+]\s+heartbeat(?: ([0-9a-f]{8}): |: (?=not taken))(.*)$/;
 // A fenced block, or a comment. What is never closed hides nothing, so no slip can hide the rest of the file.
@@ -50,10 +57,10 @@ function read(text: string): Line[] {
 
 const indentOf = ({ raw }: Line): number => raw.replaceAll("\t", "    ").search(/\S/);
 
-function requestIn({ shown }: Line): Pick<TaskLine, "checked" | "repo" | "title"> | null {
+function requestIn({ shown }: Line): Pick<TaskLine, "checked" | "repo" | "title" | "words"> | null {
   const [, mark, rest = ""] = CHECKBOX.exec(shown) ?? [];
-  const [, repo, title = ""] = NAME.exec(rest) ?? [];
-  return repo ? { checked: mark !== "", repo, title } : null;
+  const [, spaced, repo = spaced, title = ""] = NAME.exec(rest.replace(LINK, "$1$2$3")) ?? [];
+  return repo ? { checked: mark !== "", repo, title, words: rest } : null;
 }
 
 /** The last line that belongs to this one: what is indented below it, up to the next request. */
@@ -84,7 +91,7 @@ export function parseTasksFile(text: string): TaskLine[] {
     );
     const [, id = null, said = ""] = NOTE.exec(below[noted]?.shown ?? "") ?? [];
     const own = [lines[at] as Line, ...below.filter((_, index) => index !== noted)];
-    const detail = visibleText(own.map(({ raw }) => raw.replace(/[\u2028\u2029]/g, " ")).join(""))
+    const detail = visibleText(own.map(({ raw }) => Bun.stripANSI(raw).replace(/[\u2028\u2029]/g, " ")).join(""))
       .split("\n")
       .slice(1);
     const margin = Math.min(...detail.map((line) => line.search(/\S/)).filter((indent) => indent >= 0));

@@ -16,12 +16,31 @@ test.each([
   "-[] app : Fix `it`: now\r",
   "  1. [  ] **app**: Fix `it`: now",
   "\x1b[32m- [ ] app: Fix `it`: now\x1b[0m",
+  "- [ ] [app](https://github.com/acme/app): Fix `it`: now",
+  "- [ ] **[acme/app](https://github.com/acme/app)**: Fix `it`: now",
+  "- [ ] [[app]]: Fix `it`: now",
+  "- [ ] https://github.com/acme/app: Fix `it`: now",
+  "- [ ] 🐛 “app”: Fix `it`: now",
+  "[ ] @acme/app: Fix `it`: now",
   "+ [ ] **app:** Fix `it`: now",
   "•\u00a0[\u00a0]\u00a0`acme/app`：Fix\u00a0`it`: now",
   "- [ ] a\u200bpp: Fix `it`: now <!-- later\n- [ ] app: Hidden\n-->",
   "```\n- [ ] app: An example\n```\n- [ ] app: Fix `it`: now",
 ])("%j is the same request as a clean line", (text) => {
   expect(asked(text)).toEqual([{ repo: "app", title: "Fix `it`: now", checked: false, detail: "" }]);
+});
+
+test.each([
+  ["café: Fix it", "café", "Fix it"],
+  ["`My Site`: Fix it", "My Site", "Fix it"],
+  [".github: Fix it", ".github", "Fix it"],
+  ["[app] Fix it", "app", ""],
+  ["app#12: Fix it", "app", ""],
+  ["app, lib: Fix it", "app", ""],
+  ["~~app: Fix it~~", undefined, undefined],
+])("%j is about %j, with the title %j", (words, repo, title) => {
+  const [line] = asked(`- [ ] ${words}`);
+  expect([line?.repo, line?.title]).toEqual([repo, title]);
 });
 
 test("what is indented below a line is its detail, up to the next request", () => {
