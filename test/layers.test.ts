@@ -36,7 +36,7 @@ function wrongImports(sources) {
 }
 
 const PURE_IMPORT =
-  /^(\.\/.*|zod|d3-(array|random)|mdast-util-from-markdown|minisearch|node:querystring|picomatch|semver|stemmer)$/;
+  /^(\.\/.*|zod|d3-(array|random)|mdast-util-from-markdown|micromark(-extension-gfm)?|minisearch|node:querystring|parse5|picomatch|semver|stemmer)$/;
 const IMPURE =
   /\b(Date\.now|Date\(\)|new Date\b(?!\()|Math\.random|randomLcg\(\)|import\.meta|(fetch|setTimeout|setInterval)\(|(process|performance|crypto|console|globalThis|Temporal)\.\w+|Bun\.(?!deepEquals|hash|stripANSI|wrapAnsi)\S\w*)/g;
 

@@ -17,7 +17,6 @@ const defused = (text: string): string =>
   withoutInvisible(text)
     .replace(/<!--\s*heartbeat\b[\s\S]*?(-->|$)/gi, "")
     .replace(CLOSING, "$1$2issue ")
-    .replace(CLOSING_LINK, "$1$2this: ")
     .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, "($1)")
     .trim();
 
@@ -47,22 +46,41 @@ function escapedOutsideCode(text: string, without: string[] = []): string {
 
 /** A model's markdown, made to stay text: it mentions nobody, closes nothing, loads nothing and hides nothing. */
 export function scrubMarkdown(markdown: string, most: number): string {
-  const text = settled(clip(markdown.trim(), most), defused);
+  const text = settled(clip(markdown.trim(), most), (each) => defused(each).replace(CLOSING_LINK, "$1$2this: "));
   // First as it will read without its HTML, which spares the code inside that. Then as it really reads.
   return settled(escapedOutsideCode(text, ["htmlFlow", "htmlText", "autolink", "definition"]), escapedOutsideCode);
 }
 
-/** `@scope/name` may be a package or a team, so it is kept as code. */
-const unmentioned = (text: string): string =>
-  text.replace(/`[^`\n]*`|https?:\/\/\S+|(?<![a-z0-9])@+([a-z0-9][\w-]*)(\/[\w.-]*\w)?/gi, (found, name, rest) => {
-    if (!name) return found.replace(/(?<![a-z0-9/])@+(?=[a-z0-9])(?![\w-]+\/\w)/gi, "");
-    return rest ? `\`@${name}${rest}\`` : name;
+/** Code, a URL, a mail address, and then a mention. */
+const IN_PLAIN_TEXT =
+  /`[^`\n]*`|https?:\/\/\S+|(?<=[\p{L}\p{M}])@[a-z0-9-]+(?:\.[a-z0-9-]+)+|(?<![a-z0-9])@+([a-z0-9][\w-]*)(\/[\w.-]*\w)?/giu;
+
+/** `@scope/name` may be a package or a team, so it is kept as code, unless it stands within the first `scope` characters. */
+const unmentioned = (text: string, scope = 0): string =>
+  text.replace(IN_PLAIN_TEXT, (found, name, rest, at) => {
+    if (!name) return found.startsWith("@") ? found : found.replace(/(?<![a-z0-9/])@+(?=[a-z0-9])(?![\w-]+\/\w)/gi, "");
+    if (!rest) return name;
+    return at < scope ? `@${name}${rest}` : `\`@${name}${rest}\``;
   });
 
-/** The same for a commit message, which has no escapes, and where a trailer would speak for someone. */
-export const scrubPlain = (text: string, most: number): string =>
-  settled(clip(text.trim(), most), (each) =>
-    unmentioned(defused(each)).replace(/^[ \t]*([\w-]+-by|skip-checks|on-behalf-of) *:.*\n?/gim, ""),
-  );
+/** How a title names the part that it is about: `fix(@acme/core):`, `[@acme/core]` or `@acme/core:`. Tools read it. */
+const SCOPE = /^(?:[\w-]+\([^()\n]*\)!?:|\[[^\]\n]*\]|@[\w./-]+:)/;
 
-export const scrubTitle = (title: string): string => scrubPlain(oneLine(title, 400), 100);
+/** The same for a commit message, which has no escapes, and where a trailer would speak for someone. */
+export const scrubPlain = (text: string, most: number, scope?: RegExp): string =>
+  settled(clip(text.trim(), most), (each) => {
+    const safe = defused(each);
+    return unmentioned(safe, scope?.exec(safe)?.[0].length).replace(
+      /^[ \t]*([\w-]+-by|skip-checks|on-behalf-of) *:.*\n?/gim,
+      "",
+    );
+  });
+
+/** commitlint's limit. */
+const MAX_TITLE = 100;
+
+export function scrubTitle(title: string, most = MAX_TITLE): string {
+  const scrubbed = scrubPlain(oneLine(title, 400), most, SCOPE);
+  // Scrubbing may lengthen it.
+  return scrubbed.length > MAX_TITLE ? scrubTitle(title, most - 1) : scrubbed;
+}

@@ -1,14 +1,7 @@
-import { withoutComments } from "./markdown-spans.ts";
+import { withoutInvisible } from "./invisible.ts";
+import { spansOf, withoutComments } from "./markdown-spans.ts";
 
-// Controls but for tab and newline, and all that is drawn as nothing: zero widths, bidi marks, tags, selectors.
-const INVISIBLE = /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
-
-export const withoutInvisible = (text: string): string =>
-  text.replace(/\r\n?|[\u2028\u2029]/g, "\n").replace(INVISIBLE, "");
-
-/** For code, where an invisible character is worth seeing. */
-export const showingInvisible = (code: string): string =>
-  code.replaceAll("\r\n", "\n").replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+export { showingInvisible, withoutInvisible } from "./invisible.ts";
 
 /** Markdown as its reader saw it: without comments, which may be unclosed or nested, or invisible characters. */
 export function visibleText(markdown: string): string {
@@ -17,13 +10,12 @@ export function visibleText(markdown: string): string {
   return rest === text ? text.trim() : visibleText(rest);
 }
 
-export const clip = (text: string, most: number): string =>
-  text.length <= most
-    ? text
-    : `${text
-        .slice(0, most - 1)
-        .toWellFormed()
-        .trimEnd()}…`;
+/** It is never cut within a letter or an emoji, which may be several characters. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const cut = new Intl.Segmenter().segment(text.slice(0, most + 1)).containing(most - 1)?.index;
+  return `${text.slice(0, cut).toWellFormed().trimEnd()}…`;
+}
 
 export const tail = (text: string, most: number): string =>
   text.length <= most ? text : `…${text.slice(1 - most).toWellFormed()}`;
@@ -44,6 +36,14 @@ export function code(text: string): string {
   const ticks = "`".repeat(longestTicks(text) + 1);
   const pad = ticks.length > 1 ? " " : "";
   return `${ticks}${pad}${oneLine(text, 300)}${pad}${ticks}`;
+}
+
+/** A title for a line of markdown, in which its HTML, links and images stay text. */
+export function titleInMarkdown(title: string): string {
+  const line = flat(title);
+  const { code: spans } = spansOf(`# ${line}`, ["htmlText", "autolink"]);
+  const inCode = (at: number): boolean => spans.some(([start, end]) => start <= at + 2 && at + 2 < end);
+  return line.replace(/[\\<]|(?<=\])\(/g, (sign, at) => (inCode(at) ? sign : sign === "<" ? "&lt;" : `\\${sign}`));
 }
 
 export const count = (n: number, noun: string, plural = `${noun}s`): string => `${n} ${n === 1 ? noun : plural}`;

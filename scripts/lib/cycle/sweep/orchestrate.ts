@@ -6,6 +6,7 @@ import type { Harness } from "../../harness/harness.ts";
 import { bareName, topicIn } from "../../harness/org.ts";
 import { runSession } from "../../harness/session.ts";
 import { soulFor } from "../../harness/souls.ts";
+import { issueText } from "../../rules/page-text.ts";
 import { isProtected } from "../../rules/paths.ts";
 import { MASK } from "../../rules/secrets.ts";
 import type { Slots } from "../../rules/slate.ts";
@@ -40,7 +41,7 @@ function vetted(offer: Offer, group: readonly Surveyed[]): Topic | string {
   const issue = activity.issues.find(({ number }) => number === offer.issue);
   const why = paragraphs(
     clip(offer.why, 6000),
-    issue && `Issue #${issue.number}: ${issue.title}\n\n${clip(visibleText(issue.body), 8000)}`,
+    issue && `Issue #${issue.number}: ${issue.title}\n\n${clip(issueText(issue), 8000)}`,
   );
   const topic: Topic = {
     ...topicIn(repo),

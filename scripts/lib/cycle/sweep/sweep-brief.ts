@@ -1,6 +1,7 @@
 import { git } from "../../git/git.ts";
 import { type Lead, leadsFor } from "../../learning/leads.ts";
 import { evidenceIn } from "../../rules/odds.ts";
+import { issueText } from "../../rules/page-text.ts";
 import { isFinished, isTheirs, pathsOf, type Task, titleOf } from "../../rules/task.ts";
 import { bullets, code, count, oneLine, paragraphs, pathsText, quoted, visibleText } from "../../rules/text.ts";
 import { reservedIn } from "../../state/holders.ts";
@@ -17,11 +18,11 @@ function issuesText({ activity }: Surveyed): string {
   const open = activity.issues
     .filter(({ author, requested }) => author.is !== "heartbeat" && !requested)
     .sort((a, b) => b.number - a.number);
-  const shown = open.slice(0, 12).map(({ number, title, body, assigned, labels }) => {
+  const shown = open.slice(0, 12).map((issue) => {
+    const { number, title, assigned, labels } = issue;
+    const body = issueText(issue);
     const head = `#${number} ${inLine(title)}${labels.length > 0 ? ` [${inLine(labels.join(", "))}]` : ""}`;
-    return assigned
-      ? `${head} (assigned to someone: leave it)`
-      : paragraphs(head, visibleText(body) && quoted(body, 1200));
+    return assigned ? `${head} (assigned to someone: leave it)` : paragraphs(head, body && quoted(body, 1200));
   });
   return paragraphs(
     ...shown,
