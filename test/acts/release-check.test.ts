@@ -15,7 +15,39 @@ function release({ org, clock }, tag, daysAgo) {
   org.git("app", "update-ref", `refs/tags/${tag}`, made.stdout.toString().trim());
 }
 
+test.each([
+  [
+    ["@acme/app@3.2.0", "@acme/cli@1.4.0"],
+    manifest({ private: true, workspaces: ["*"], version: "9.0.0" }),
+    "Publish v3.2.1",
+  ],
+  [[], { "CHANGELOG.md": "## 1.4.0\n" }, "Publish a release"],
+])("after the tags %j, with %j, it opens %j", async (tags, app, title) => {
+  await using story = openPullStory("local", { repos: { app }, script: { [ROLE]: advice() } });
+  for (const [at, tag] of tags.entries()) release(story, tag, 30 - at);
+  story.org.commit("app", { "lib.txt": "1\n" });
+  await story.act(ROLE);
+  expect(story.org.issues()).toMatchObject([{ title }]);
+});
+
 describe.each(FORGES)("on the %s forge", (kind) => {
+  test("after a date for a version, no number is proposed, and a no stands until the next release", async () => {
+    await using story = openPullStory(kind, { script: { [ROLE]: advice() }, env: { EVERY_PR_REVIEW: "off" } });
+    const { org } = story;
+    const check = async (text) => org.commit("app", { "lib.txt": text }) && (await story.act(ROLE)).lines.join();
+    release(story, "v24.09.5", 60);
+    expect(await check("1")).toContain('opened "Publish a release"');
+    expect(org.issues()[0].body).toMatch(/^1 commit since `v24.09.5`[\s\S]*No version is proposed/);
+    org.close(org.issues()[0]);
+    expect(await check("2")).toContain("you closed the issue for this release");
+
+    release(story, "v24.10.0", 30);
+    expect(await check("3")).toContain("opened");
+    org.label(org.issues()[1]);
+    await story.next();
+    expect(story.prompts("worker")[0]).toContain("Prepare the next release");
+  });
+
   test("one publish issue, never a second, none again for a closed version, and its label yields the pull request", async () => {
     const repos = { app: { "CHANGELOG.md": "## Unreleased\n- Drop parse()<!-- hidden -->\n" } };
     const script = { [ROLE]: advice({ change: "breaking" }) };

@@ -11,12 +11,24 @@ export function nextVersion(last: string, reach: Reach): string {
   return inc(last, part[reach]) ?? "0.1.0";
 }
 
-const TAG = /^(?:(.*?)[-_/@])??v?(\d+\.\d+)(\.\d+\S*)?$/i;
+/** What a tag is about, and then its number: `v1.2.3`, `@acme/app@1.2.3`, `REL_1_2`, `go1.22rc1`, `2024-09-05`, `r42`. */
+const NUMBERED = [
+  /^(?:(.*?)[-_/@])??(?:v\.?)?(\d+[._]\d.*)$/i,
+  /^(?:(.*?)[-_/@])??[vr]?(\d[\d-]*)$/i,
+  /^([a-z]+)(\d+\.\d.*)$/i,
+];
+/** Names that say "a release" and nothing else. */
+const GENERIC = /^(releases?|rel|version|ver|stable)?$/;
+/** Tags that mark something other than a release. */
+const OTHER_USE =
+  /^(nightly|latest|edge|canary|snapshot|deploy(ed)?|prod(uction)?|staging|qa|backup|archive|before|ci|heartbeat)(?![a-z])/i;
 
-/** The version in a tag such as `v1.2.3`, `1.2` or `name-v1.2.3`. */
-export function versionOfTag(tag: string): string | null {
-  const [, , start, rest = ".0"] = TAG.exec(tag) ?? [];
-  return parse(`${start}${rest}`)?.version ?? null;
+/** A number as a semantic version, of which `1.2`, `1_2_3` and Python's `1.2.0rc1` are spellings. Null for any other. */
+export function semanticVersion(number: string): string | null {
+  const [, start, patch = ".0", rest = ""] =
+    /^v?(\d+\.\d+)(\.\d+)?((?:[-+]|\.?[a-z]).*)?$/i.exec(number.replaceAll("_", ".")) ?? [];
+  const suffix = rest.replace(/^\.?(post\d*|final|release)$/i, "").replace(/^\.?(?=[a-z])/i, "-");
+  return parse(`${start}${patch}${suffix}`)?.version ?? null;
 }
 
 export interface Tag {
@@ -26,17 +38,53 @@ export interface Tag {
   merged: boolean;
 }
 
+/** `version` is null where the next one cannot be worked out from it. */
+export type LastRelease = Tag & { version: string | null };
+
+/** `2024.9.1`, or `24.9.1` in a tag of that year or the next. */
+function looksLikeDate(version: string, at: number): boolean {
+  const { major = 0, minor = 0 } = parse(version) ?? {};
+  const year = new Date(at).getUTCFullYear() % 100;
+  return major >= 1990 || (minor <= 12 && (major === year || major === year - 1));
+}
+
+function read(tag: Tag): LastRelease & { of: string; number: string } {
+  const [, name = "", number = ""] = NUMBERED.map((pattern) => pattern.exec(tag.tag)).find(Boolean) ?? [];
+  const version = semanticVersion(number);
+  const of = name.toLowerCase().replace(GENERIC, "");
+  return { ...tag, of, number, version: version && !looksLikeDate(version, tag.at) ? version : null };
+}
+
+const newest = <T extends Tag>(tags: readonly T[]): T | undefined =>
+  tags.toSorted((a, b) => b.at - a.at || b.tag.localeCompare(a.tag, "en", { numeric: true }))[0];
+
 /**
- * The highest release, where a release may have been tagged on a branch of its own. Where tags name packages, those of
- * the repository's own name count, and failing that those of the package that was released last.
+ * The last release, which may have been tagged on a branch of its own. Where tags name packages, those count that have
+ * one of the repository's `names`, or else the only package's. Among several others, none speaks for the repository.
  */
-export function lastRelease(tags: readonly Tag[], repo: string): (Tag & { version: string }) | null {
-  const releases = tags.flatMap((each) => {
-    const version = versionOfTag(each.tag);
-    const of = TAG.exec(each.tag)?.[1]?.toLowerCase() ?? "";
-    const counts = version && (each.merged || !prerelease(version));
-    return counts ? [{ ...each, version, of: [repo.toLowerCase(), "release"].includes(of) ? "" : of }] : [];
-  });
-  const chosen = releases.some(({ of }) => of === "") ? "" : releases.toSorted((a, b) => b.at - a.at)[0]?.of;
-  return releases.filter(({ of }) => of === chosen).sort((a, b) => compare(b.version, a.version))[0] ?? null;
+export function lastRelease(tags: readonly Tag[], names: readonly string[]): LastRelease | null {
+  const isOwn = (of: string): boolean => names.some((name) => [of, of.split("/").at(-1)].includes(name.toLowerCase()));
+  const all = tags
+    .map(read)
+    .filter(
+      ({ tag, of, version, merged }) =>
+        (isOwn(of) || !OTHER_USE.test(tag)) && (merged || (version && !prerelease(version))),
+    );
+  // `v2` moves along with `v2.1.0`, and a word alone counts only where there is nothing better.
+  const floats = (number: string): boolean =>
+    /^\d+$/.test(number) && all.some((each) => each.number.startsWith(`${number}.`));
+  const numbered = all.filter(({ number }) => number && !floats(number));
+  const own = numbered.filter(({ of }) => of === "" || isOwn(of));
+  const others = numbered.filter((each) => !own.includes(each));
+  const packages = new Set(others.map(({ of }) => of)).size;
+  const latest = newest(own);
+  // A repository that was one package may have become several.
+  const split = packages > 1 && (!latest || (latest.of === "" && others.every(({ at }) => at > latest.at)));
+  const chosen = split ? others : latest ? own : others;
+  const last = newest(chosen) ?? newest(all);
+  // After 24.09.5, 24.10.0 is a date too.
+  const dated = chosen.some(({ number }) => /^\d\d\.0\d/.test(number) && last?.number.startsWith(number.slice(0, 3)));
+  if (!last?.version || split || dated) return last ? { ...last, version: null } : null;
+  const versioned = chosen.filter((each) => each.version !== null);
+  return versioned.sort((a, b) => compare(b.version as string, a.version as string))[0] ?? null;
 }

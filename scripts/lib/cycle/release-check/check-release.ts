@@ -28,8 +28,10 @@ import { proposedVersion, publishBody, publishTitle } from "./release-issue.ts";
 
 const FRESH = 14 * DAY;
 
-function versionFor({ last, stated }: ReleaseFacts, reach: Reach): string {
-  if (!last) return stated && stated !== "0.0.0" ? stated : "0.1.0";
+/** Null where the scheme is unclear, since a wrong number is worse than none. */
+function versionFor({ last, stated, unclear }: ReleaseFacts, reach: Reach): string | null {
+  if (!last) return unclear ? null : (stated ?? "0.1.0");
+  if (!last.version) return null;
   const next = nextVersion(last.version, reach);
   // The owner may have raised the version already.
   return stated && gt(stated, next) ? stated : next;
@@ -42,7 +44,9 @@ function standingText({ last, commits }: ReleaseFacts): string {
 
 /** An open issue about a release, by anyone. */
 const openIssueIn = async ({ forge }: Harness, repo: OrgRepo): Promise<Issue | undefined> =>
-  (await forge.issues(repo)).find(({ title }) => /^(Publish|Release) (\S+ )?v?\d+\.\d+/i.test(title));
+  (await forge.issues(repo)).find(
+    ({ title }) => title === publishTitle(null) || /^(Publish|Release) (\S+ )?v?\d+\.\d+/i.test(title),
+  );
 
 interface Candidate {
   repo: OrgRepo;
@@ -59,12 +63,14 @@ async function propose(
 ): Promise<string> {
   const { forge } = harness;
   const version = versionFor(facts, change);
-  const closed = `you closed the issue for v${version}, so it is not proposed again`;
+  const what = version ? `v${version}` : "this release";
+  const closed = `you closed the issue for ${what}, so it is not proposed again`;
   if ((await forge.ownIssues(repo)).some((issue) => issue.state === "closed" && proposedVersion(issue) === version))
     return closed;
   // After a kill, the one that is open may be this very proposal, which the mail has still to tell of.
   const open = await openIssueIn(harness, repo);
-  if (open && proposedVersion(open) !== version) return `issue #${open.number} is about a release already`;
+  const isThis = open?.author.is === "heartbeat" && (proposedVersion(open) ?? null) === version;
+  if (open && !isThis) return `issue #${open.number} is about a release already`;
 
   const all = await dependentsOf(harness, repo, org);
   const dependents = all.filter((other) => repo.private || !other.private).map(({ name }) => name);
@@ -72,14 +78,16 @@ async function propose(
     standing: standingText(facts),
     summary: await fitForPublic(harness, repo, head, summary),
     dependents,
+    numbered: version !== null,
   };
   const body = publishBody(shown, await bylineOf(harness), forge.kind);
-  const issue = await forge.openIssue(repo, { key: `publish-${version}`, title: publishTitle(version), body });
+  const key = `publish-${version ?? `after-${facts.last?.tag ?? "none"}`}`;
+  const issue = await forge.openIssue(repo, { key, title: publishTitle(version), body });
   if (issue?.state === "closed") return closed;
   const users = all.length > 0 ? ` It is used by ${all.map(({ name }) => name).join(", ")}.` : "";
-  const text = `Publish ${repo.name} v${version}? ${standingText(facts)}${users}`;
+  const text = `Publish ${repo.name}${version ? ` ${what}` : ""}? ${standingText(facts)}${users}`;
   logEvent(harness, { type: "ask", text, repo: repo.name, url: issue?.url, news: true });
-  return issue ? `opened "${issue.title}" ${issue.url}` : `v${version} looks due, but issues are turned off`;
+  return issue ? `opened "${issue.title}" ${issue.url}` : `${what} looks due, but issues are turned off`;
 }
 
 async function advise(

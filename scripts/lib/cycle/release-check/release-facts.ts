@@ -1,31 +1,36 @@
 import { fromJson, fromToml, table } from "../../../core/ecosystems/manifest.ts";
 import { git } from "../../git/git.ts";
-import { listFiles, type Revision, readFileAt } from "../../git/revision.ts";
+import { followingLinks } from "../../git/links.ts";
+import { type Revision, readFileAt } from "../../git/revision.ts";
 import { isChangelog } from "../../rules/paths.ts";
-import { lastRelease, type Tag, versionOfTag } from "../../rules/version.ts";
+import { type LastRelease, lastRelease, semanticVersion, type Tag } from "../../rules/version.ts";
 
 export interface ReleaseFacts {
-  last: { tag: string; version: string; at: number } | null;
+  last: LastRelease | null;
   /** The version that the manifest states. */
   stated: string | null;
+  /** Whether the manifest or the changelog has a version that could not be read. */
+  unclear: boolean;
   /** The subjects of the commits since the last release, newest first. */
   commits: string[];
   changelog: string;
 }
 
-async function statedVersion(head: Revision): Promise<string | null> {
+/** The package at the top of the repository. The root of a JavaScript workspace is none. */
+async function packageAt(head: Revision): Promise<{ name?: string; version?: string }> {
   const text = async (path: string): Promise<string> => (await readFileAt(head, path)) ?? "";
   const [cargo, python] = [fromToml(await text("Cargo.toml")), fromToml(await text("pyproject.toml"))];
+  const node = fromJson(await text("package.json"));
   const tables = [
     table(cargo, "package"),
     table(cargo, "workspace", "package"),
-    fromJson(await text("package.json")),
+    node.private && node.workspaces ? {} : node,
     table(python, "project"),
     table(python, "tool", "poetry"),
   ];
-  return (
-    tables.map(({ version }) => (typeof version === "string" ? versionOfTag(version) : null)).find(Boolean) ?? null
-  );
+  const first = (key: string): string | undefined =>
+    tables.map((each) => each[key]).find((value) => typeof value === "string");
+  return { name: first("name"), version: first("version") };
 }
 
 async function tagsOf({ gitDir, sha }: Revision): Promise<Tag[]> {
@@ -38,7 +43,8 @@ async function tagsOf({ gitDir, sha }: Revision): Promise<Tag[]> {
 }
 
 export async function releaseFacts(head: Revision, repo: string): Promise<ReleaseFacts> {
-  const last = lastRelease(await tagsOf(head), repo);
+  const { name = repo, version } = await packageAt(head);
+  const last = lastRelease(await tagsOf(head), [repo, name]);
   const log = await git(head.gitDir, [
     "log",
     "-200",
@@ -47,11 +53,10 @@ export async function releaseFacts(head: Revision, repo: string): Promise<Releas
     head.sha,
     ...(last ? [`^refs/tags/${last.tag}`] : []),
   ]);
-  const changelog = (await listFiles(head)).find((path) => !path.includes("/") && isChangelog(path));
-  return {
-    last,
-    stated: await statedVersion(head),
-    commits: log.split("\n").filter(Boolean),
-    changelog: (changelog && (await readFileAt(head, changelog))) || "",
-  };
+  const files = await followingLinks(head);
+  const path = files.paths.find((each) => !each.includes("/") && isChangelog(each));
+  const changelog = (path && (await files.read(path))) || "";
+  const stated = version && version !== "0.0.0" ? semanticVersion(version) : null;
+  const unclear = !stated && (/[1-9]/.test(version ?? "") || /^(#+ *)?\[?v?\d+\.\d/m.test(changelog));
+  return { last, stated, unclear, commits: log.split("\n").filter(Boolean), changelog };
 }
