@@ -44,7 +44,14 @@ export async function run(harness: Harness, all: OrgRepo[]): Promise<Report> {
     await apart(reconcileTask(harness, repo, task).then((text) => text && lines.push(lineFor(task, { text }))));
   }
   // A request may be an adopted pull request's, so none is taken where one of those could be missing.
-  lines.push(...(await takeTasksFile(harness, org, adopted)), ...(await takeLabelled(harness, adopted)));
+  lines.push(...(await takeTasksFile(harness, org, adopted)));
+  const takeFrom = (repos: OrgRepo[]): Promise<number> =>
+    takeLabelled(harness, repos).then((found) => lines.push(...found));
+  // The forge is asked about all at once, and only if one of them spoils that, about each.
+  await takeFrom(adopted).catch(async (error) => {
+    if (isNobodysFault(error)) throw error;
+    for (const repo of adopted) await apart(takeFrom([repo]));
+  });
   lines.push(...(await takeStock(harness, org)));
   if (troubles.length > 0) throw troubles[0];
   return { lines };

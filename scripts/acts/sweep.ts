@@ -8,7 +8,7 @@ import { allRepos, type OrgRepo, rememberOrg, workedOn } from "../lib/harness/or
 import { noSeat } from "../lib/harness/seats.ts";
 import { soulFor } from "../lib/harness/souls.ts";
 import { Problem, Wait } from "../lib/rules/problem.ts";
-import { since, untilHours } from "../lib/rules/schedule.ts";
+import { isWithin, untilHours } from "../lib/rules/schedule.ts";
 import { freeSlots, slotCount } from "../lib/rules/slate.ts";
 import { isRequest, needsRework } from "../lib/rules/task.ts";
 import { count } from "../lib/rules/text.ts";
@@ -36,7 +36,7 @@ function notNow(harness: Harness): Idle | null {
   expectOpenGate(harness, soulFor(harness, "orchestrator"));
   const full = noSeat(harness, settings, tasks);
   if (full) return { idle: full };
-  const stuck = tasks.filter((task) => task.blocked && !task.pull && since(task.movedAt, clock.now()) < 7 * DAY);
+  const stuck = tasks.filter((task) => task.blocked && !task.pull && isWithin(task.movedAt, clock.now(), 7 * DAY));
   if (stuck.length >= MAX_STUCK && !harness.asked)
     return { idle: `${stuck.length} tasks have come to wait for you this week` };
   if (tasks.some((task) => needsRework(task) && task.failures.length === 0))

@@ -52,9 +52,12 @@ export async function readDiff({ gitDir, sha }: Revision, base: string): Promise
   });
 }
 
-/** The patch as people read it. */
-export const patchText = ({ gitDir, sha }: Revision, base: string): Promise<string> =>
-  git(gitDir, ["diff", "--no-ext-diff", "--no-textconv", "--stat", "-p", base, sha]);
+/** The patch as people read it. It may stop anywhere past `chars`. git calls a file over the limit binary, and never loads it. */
+export const patchText = ({ gitDir, sha }: Revision, base: string, chars: number): Promise<string> =>
+  git(gitDir, ["diff", "--no-ext-diff", "--no-textconv", "--stat", "-p", base, sha], {
+    config: { "core.bigFileThreshold": `${MAX_DIFF_MB}m` },
+    enoughBytes: 4 * (chars + 1),
+  });
 
 export const treeOf = ({ gitDir, sha }: Revision): Promise<string> => git(gitDir, ["rev-parse", `${sha}^{tree}`]);
 

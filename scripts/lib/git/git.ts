@@ -18,7 +18,11 @@ export interface GitOptions {
   config?: Readonly<Record<string, string>>;
   env?: Readonly<Record<string, string>>;
   input?: string | Uint8Array;
+  /** git is stopped once it has printed this much, and that counts as success. Without it, too much is a Problem. */
+  enoughBytes?: number;
 }
+
+const MAX_OUTPUT_MB = 128;
 
 const BASE_CONFIG = {
   "core.hooksPath": "/dev/null",
@@ -61,14 +65,27 @@ export async function tryGit(
   args: readonly string[],
   options: GitOptions = {},
 ): Promise<{ exit: number; stdout: string; stderr: string }> {
+  const { enoughBytes: maxBuffer = MAX_OUTPUT_MB * 2 ** 20 } = options;
   const child = Bun.spawn(["git", "-C", dir, ...args], {
     env: { PATH: process.env.PATH ?? "/usr/bin:/bin", ...gitEnv(options.config), ...options.env },
     stdin: options.input === undefined ? "ignore" : new Blob([options.input]),
     stderr: "pipe",
     timeout: 20 * MINUTE,
+    maxBuffer,
   });
   const [stdout, stderr, exit] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-  return { exit, stdout, stderr };
+  if (exit === 0 || Buffer.byteLength(stdout) < maxBuffer) return { exit, stdout, stderr };
+  if (options.enoughBytes) return { exit: 0, stdout, stderr };
+  throw new Problem(
+    "git",
+    `git ${args[0]} printed over ${MAX_OUTPUT_MB} MB in ${dir}, which is more than heartbeat reads.`,
+  );
+}
+
+/** Throws if git gave no answer because an object is damaged, which must not pass for one that is absent. */
+export function blameDamage(dir: string, stderr: string): void {
+  if (/^(error|fatal): (inflate|unable to (read|unpack)|.* is (corrupt|empty)$)/m.test(stderr))
+    throw new Problem("git", `${dir} is damaged: ${stderr.trim().slice(-300)}`);
 }
 
 // What curl and git say of a line that is down, or that drops in the middle. A 4xx is the server's own answer.
@@ -92,7 +109,14 @@ export async function git(dir: string, args: readonly string[], options?: GitOpt
 
 /** The commit that a name stands for, or null. */
 export async function resolveCommit(dir: string, name: string): Promise<string | null> {
-  const { exit, stdout } = await tryGit(dir, ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`]);
+  const { exit, stdout, stderr } = await tryGit(dir, [
+    "rev-parse",
+    "-q",
+    "--verify",
+    "--end-of-options",
+    `${name}^{commit}`,
+  ]);
+  if (exit !== 0) blameDamage(dir, stderr);
   return exit === 0 ? stdout.trim() : null;
 }
 

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { keepAsStored } from "./attributes.ts";
-import { git, tryGit } from "./git.ts";
+import { blameDamage, git, tryGit } from "./git.ts";
 
 /** A commit in a repository of the harness's own: a mirror, or a task's scratch repository. */
 export interface Revision {
@@ -15,7 +15,8 @@ export async function listFiles({ gitDir, sha }: Revision): Promise<string[]> {
 
 /** A file's text, or null. A symbolic link gives its target's name and is never followed. */
 export async function readFileAt({ gitDir, sha }: Revision, path: string): Promise<string | null> {
-  const { exit, stdout } = await tryGit(gitDir, ["cat-file", "blob", `${sha}:${path}`]);
+  const { exit, stdout, stderr } = await tryGit(gitDir, ["cat-file", "blob", `${sha}:${path}`]);
+  if (exit !== 0) blameDamage(gitDir, stderr);
   return exit === 0 ? stdout : null;
 }
 

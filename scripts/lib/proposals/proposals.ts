@@ -12,7 +12,7 @@ import { marker, readMarker } from "../rules/marker.ts";
 import { isProtected } from "../rules/paths.ts";
 import { isSameAs, type Proposal, plainKey, stillStands } from "../rules/proposal.ts";
 import { likeness, SOFT_NO, sameTitle } from "../rules/same-topic.ts";
-import { since } from "../rules/schedule.ts";
+import { isWithin } from "../rules/schedule.ts";
 import { isFinished, type Task, type Topic } from "../rules/task.ts";
 import { clip, oneLine, paragraphs } from "../rules/text.ts";
 import { logEvent } from "../state/events.ts";
@@ -40,7 +40,7 @@ export const openTasksOf = ({ harness, by, repo }: Proposer): Task[] =>
 /** Closes what no slate has taken in a month, which would otherwise hold its proposer at its ceiling for ever. */
 export async function expireProposals(from: Proposer): Promise<void> {
   for (const task of openTasksOf(from))
-    if (task.stage === "proposed" && !task.blocked && since(task.movedAt, from.harness.clock.now()) >= SOFT_NO)
+    if (task.stage === "proposed" && !task.blocked && !isWithin(task.movedAt, from.harness.clock.now(), SOFT_NO))
       await closeTask(from.harness, task, "obsolete", "No slate took it in 30 days.");
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { pathsOverlap } from "./paths.ts";
 import { likeness, refuses, SOFT_NO, sameTitle, sameTopic, stillRefused } from "./same-topic.ts";
-import { since } from "./schedule.ts";
+import { isWithin } from "./schedule.ts";
 import { isFinished, Kind, pathsOf, Size, type Task, type Topic, Vulnerability } from "./task.ts";
 
 /** Something that a tenant or `qa` has found, and wants done. */
@@ -29,7 +29,7 @@ export const stillStands = (task: Task, now: number): boolean =>
   !isFinished(task) ||
   stillRefused(task, now) ||
   task.reverted !== null ||
-  (task.shippedAt !== null && since(task.shippedAt, now) < SOFT_NO);
+  (task.shippedAt !== null && isWithin(task.shippedAt, now, SOFT_NO));
 
 /**
  * Whether a task with another key is this topic all the same. One proposer's titles are much alike, and its keys have

@@ -1,6 +1,6 @@
 import { stemmer } from "stemmer";
 import { pathsOverlap } from "./paths.ts";
-import { since } from "./schedule.ts";
+import { isWithin } from "./schedule.ts";
 import { isTheirs, pathsOf, type Task, type Topic } from "./task.ts";
 import { DAY } from "./time.ts";
 
@@ -47,7 +47,7 @@ export function stillRefused(task: Task, now: number): boolean {
   if (!task.closed || isTheirs(task)) return false;
   if (task.closed.by === "owner") return true;
   // A fixer that found nothing this time may find something next time.
-  return !(task.fixer && task.closed.by === "obsolete") && since(task.closed.at, now) < SOFT_NO;
+  return !(task.fixer && task.closed.by === "obsolete") && isWithin(task.closed.at, now, SOFT_NO);
 }
 
 /** Whether a closed task rules a topic out. */
@@ -55,7 +55,7 @@ export function refuses(task: Task, topic: Topic, now: number): boolean {
   if (!task.closed || !stillRefused(task, now)) return false;
   if (sameTopic(topic, task)) return true;
   // Words cannot catch every rewording, so the owner's no also rests that kind of change to those files for a while.
-  const fresh = task.closed.by === "owner" && since(task.closed.at, now) < SOFT_NO;
+  const fresh = task.closed.by === "owner" && isWithin(task.closed.at, now, SOFT_NO);
   const alike = task.repoId === topic.repoId && (task.kind === topic.kind || task.source === "adopted");
   return fresh && alike && !task.fixer && pathsOverlap(topic.paths, pathsOf(task));
 }

@@ -1,7 +1,7 @@
 import type { Judge } from "./odds.ts";
 import { pathsOverlap } from "./paths.ts";
 import { refuses, SOFT_NO, sameTitle, sameTopic } from "./same-topic.ts";
-import { since } from "./schedule.ts";
+import { isWithin } from "./schedule.ts";
 import {
   isFinished,
   isInFlight,
@@ -43,7 +43,7 @@ export function ruledOut(topic: Topic, tasks: readonly Task[], now: number): str
   for (const task of tasks.filter((each) => each.repoId === topic.repoId && each.stage !== "proposed")) {
     if (refuses(task, topic, now)) return `it was closed before (${task.closed?.by}, task ${task.id})`;
     if (task.reverted && sameTopic(topic, task)) return `it was merged and then reverted (task ${task.id})`;
-    const merged = task.shippedAt !== null && since(task.shippedAt, now) < SOFT_NO;
+    const merged = task.shippedAt !== null && isWithin(task.shippedAt, now, SOFT_NO);
     if (merged && !topic.fixer && sameTitle(topic.title, task.title)) return `task ${task.id} has done it`;
     if (isFinished(task)) continue;
     if (sameTopic(topic, task)) return `task ${task.id} is about the same thing`;

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { Problem } from "../rules/problem.ts";
 import { lineAt, plain } from "../rules/text.ts";
 
-const MAX_SETTINGS_KB = 256;
+export const MAX_SETTINGS_KB = 256;
 
 /** The config file that the owner means, whether or not it is there. */
 export function configPath(named: string | undefined): string {
@@ -18,7 +18,7 @@ export function configPath(named: string | undefined): string {
   return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "heartbeat", "config.env");
 }
 
-function readBytes(path: string): Buffer | null {
+function readBytes(path: string, maxKb: number): Buffer | null {
   const refuse = (cause: string, remedy: string): Problem => new Problem("settings", `${path} ${cause}.`, remedy);
   try {
     const file = statSync(path, { throwIfNoEntry: false });
@@ -27,8 +27,7 @@ function readBytes(path: string): Buffer | null {
       throw refuse("is a link to nothing", "Put back what it points to, or delete the link.");
     if (!file) return null;
     if (!file.isFile()) throw refuse("is not a file", "Name the file itself.");
-    if (file.size > MAX_SETTINGS_KB * 1024)
-      throw refuse(`is over ${MAX_SETTINGS_KB} KB`, "Check that it is the right file.");
+    if (file.size > maxKb * 1024) throw refuse(`is over ${maxKb} KB`, "Check that it is the right file.");
     return readFileSync(path);
   } catch (error) {
     if (error instanceof Problem) throw error;
@@ -38,8 +37,8 @@ function readBytes(path: string): Buffer | null {
 }
 
 /** A file that the owner wrote, without a BOM and with plain line ends. Null if it is not there. */
-export function readOwnerFile(path: string): string | null {
-  const bytes = readBytes(path);
+export function readOwnerFile(path: string, maxKb: number = MAX_SETTINGS_KB): string | null {
+  const bytes = readBytes(path, maxKb);
   if (!bytes) return null;
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
   const bad = text.indexOf(isUtf8(bytes) ? "\0" : "\ufffd");

@@ -17,6 +17,7 @@ import { type Journal, taskJournal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { blockForOwner, closeTask, findTask, liveTasks, moveTask, tasksOf } from "../../state/tasks.ts";
 import { baseOf, taskFolder } from "../base.ts";
+import { noRoomForBranches } from "../branch-room.ts";
 import { activityIn, coveredBy } from "../covered.ts";
 import { failed, type Step, unmoved } from "../each-task.ts";
 import type { Assessed } from "./assess.ts";
@@ -117,6 +118,8 @@ export async function buildTask(harness: Harness, ready: Task): Promise<Step> {
   if (rival && !isRequest(ready)) return putOff(harness, ready, `Task ${rival.id} has come to hold its paths.`);
   const at = await startingPoint(harness, repo, ready, begun);
   if (!at) return hindered(harness, ready, `${repo.name} is empty.`);
+  const noRoom = await noRoomForBranches(at);
+  if (noRoom) return putOff(harness, ready, `${repo.name} cannot take a pull request. ${noRoom}`);
   const base = await baseOf(harness, repo, at, org);
   if (!base.usable) return putOff(harness, ready, `${base.cause}. ${base.remedy}`);
 

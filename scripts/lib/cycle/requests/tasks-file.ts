@@ -8,7 +8,7 @@ import { kindOfRequest } from "../../rules/request-kind.ts";
 import { isFinished, type Task } from "../../rules/task.ts";
 import { type Annotation, annotate, parseTasksFile, type TaskLine } from "../../rules/tasks-file.ts";
 import { oneLine, paragraphs } from "../../rules/text.ts";
-import { readOwnerFile } from "../../settings/config-file.ts";
+import { MAX_SETTINGS_KB, readOwnerFile } from "../../settings/config-file.ts";
 import { didYouMean, nearMiss } from "../../settings/near-miss.ts";
 import { endAlert, raiseAlert } from "../../state/alerts.ts";
 import { closeTask, createTask, findTask, idFor, liveTasks } from "../../state/tasks.ts";
@@ -18,6 +18,9 @@ import { latestTry } from "./retry.ts";
 const WITHDRAWN = "Its line in TASKS.md was checked, reworded or removed.";
 /** How often the same words are known again as a line's own. */
 const ROUNDS = 20;
+/** The limit is on what the owner wrote. This leaves room for a note below every line of it. */
+const MAX_KB_WITH_NOTES = 64 * MAX_SETTINGS_KB;
+const NOTES = /^[ \t]+[-*+] +heartbeat( [0-9a-f]{8})?: .{0,600}\n/gm;
 
 const pathOf = (harness: Harness): string => join(harness.settings.HEARTBEAT_HOME, "TASKS.md");
 
@@ -58,7 +61,10 @@ async function writeNotes(
   noteFor: (line: TaskLine, all: readonly TaskLine[]) => Annotation | null,
 ): Promise<TaskLine[] | null> {
   try {
-    if (readOwnerFile(pathOf(harness)) === null) return [];
+    const text = readOwnerFile(pathOf(harness), MAX_KB_WITH_NOTES);
+    if (text === null) return [];
+    if (Buffer.byteLength(text.replace(NOTES, "")) > MAX_SETTINGS_KB * 1024)
+      throw new Error(`${pathOf(harness)} is over ${MAX_SETTINGS_KB} KB, not counting heartbeat's notes.`);
     const path = realpathSync(pathOf(harness));
     const before = readFileSync(path, "utf8");
     const notes = parseTasksFile(before).flatMap((line, _, all) => noteFor(line, all) ?? []);

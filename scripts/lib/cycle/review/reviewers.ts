@@ -44,7 +44,7 @@ async function reviewVariables(
 ): Promise<Variables<"light-reviewer">> {
   const head = { gitDir: main.gitDir, sha: pull.head };
   const from = await mergeBase(head, main.sha);
-  const patch = showingInvisible(await patchText(head, from));
+  const patch = showingInvisible(await patchText(head, from, MAX_DIFF_CHARS));
   const flags = task.change?.flags ?? [];
   const history = tasksOf(harness, repo.id).filter((each) => repo.private || !isHeldBack(each, "reviewer"));
   return {

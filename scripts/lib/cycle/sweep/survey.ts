@@ -1,6 +1,7 @@
 import { findFixes } from "../../../core/fixers/fixers.ts";
 import type { Base } from "../../../core/proof/context.ts";
 import { listFiles } from "../../git/revision.ts";
+import { clearDamage } from "../../harness/damage.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo, topicIn } from "../../harness/org.ts";
 import { messageOf } from "../../rules/problem.ts";
@@ -9,6 +10,7 @@ import { oneLine } from "../../rules/text.ts";
 import { raiseAlert } from "../../state/alerts.ts";
 import { tasksOf } from "../../state/tasks.ts";
 import { baseOf, workshopOf } from "../base.ts";
+import { noRoomForBranches } from "../branch-room.ts";
 import { isNobodysFault } from "../each-task.ts";
 import { adoptPulls } from "../reconcile/adopt.ts";
 import type { Chosen } from "./sweep-choice.ts";
@@ -30,6 +32,11 @@ async function look(
   if (trouble) throw trouble;
   const head = await headOf(harness, repo, "if-moved");
   if (!head) return { skipped: "it is empty" };
+  const noRoom = await noRoomForBranches(head);
+  if (noRoom) throw new Error(noRoom);
+  // Reading shows a damaged refusal, which the forge has to give back before its topic can be picked again.
+  tasksOf(harness, repo.id);
+  await clearDamage(harness);
   await adoptPulls(harness, repo);
   const base = await baseOf(harness, repo, head, org);
   if (!base.usable) return { skipped: base.cause };

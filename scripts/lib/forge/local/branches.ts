@@ -2,11 +2,15 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { git, type Identity, identityConfig, isAncestor, resolveCommit } from "../../git/git.ts";
 import { commitTree } from "../../git/take-change.ts";
+import { Problem } from "../../rules/problem.ts";
 import { readCommit, sameCommit } from "../commit-parts.ts";
 import type { Advance, Advanced, Publication, Published } from "../forge.ts";
-import { swapRef, type Thread } from "./records.ts";
+import { SYNCED, swapRef, type Thread } from "./records.ts";
 import { gitDirOf } from "./repositories.ts";
 import { type Place, setState, syncThreads } from "./threads.ts";
+
+const CANNOT_WRITE =
+  "Let heartbeat write in that clone. If no git is running there, delete the lock file or the branch that is in the way.";
 
 const OBJECTS_ONLY = [
   "--no-tags",
@@ -52,9 +56,15 @@ export async function publish(place: Place, bot: Identity, publication: Publicat
   if (current !== expected || (await checkedOutIn(folder, branch))) return { outcome: "moved" };
 
   const head = await commitTree(gitDir, wanted.tree, wanted.parents, `${wanted.message}\n`, identityConfig(bot));
-  await git(folder, ["fetch", "-q", ...OBJECTS_ONLY, gitDir, head]);
-  await releaseName(place, branch);
-  if (!(await swapRef(folder, ref, expected, head))) return { outcome: "moved" };
+  try {
+    await git(folder, ["fetch", "-q", ...OBJECTS_ONLY, gitDir, head], { config: SYNCED });
+    await releaseName(place, branch);
+    if (!(await swapRef(folder, ref, expected, head))) return { outcome: "moved" };
+  } catch (error) {
+    // The fault is in the clone, where another session could not mend it.
+    if (!(error instanceof Problem && error.code === "git")) throw error;
+    throw new Problem("forge-refused", error.message, CANNOT_WRITE);
+  }
   // Recorded now, since the owner may merge and delete the branch before the next look.
   await syncThreads(place, onBranch(branch));
   return { outcome: "published", head, verified: false };

@@ -19,13 +19,14 @@ export interface LocalForgeOptions {
   clock: Clock;
   bot: Identity;
   owner: string;
+  readOnly?: boolean;
 }
 
 const REVIEW_STATES = { merge: "approved", revise: "changes", close: "commented" } as const;
 
 /** The owner's own repositories as an org. docs/local-forge.md says how it looks from their side. */
-export function localForge({ folders, stateDir, clock, bot, owner }: LocalForgeOptions): Forge {
-  const at = (repo: Repo): Place => ({ repo, stateDir, clock });
+export function localForge({ folders, stateDir, clock, bot, owner, readOnly }: LocalForgeOptions): Forge {
+  const at = (repo: Repo): Place => ({ repo, stateDir, clock, readOnly });
   const withoutIssues = new Set<string>();
 
   const author = (by: Party): Author => (by === "owner" ? { login: owner, is: "trusted" } : { login: by, is: by });

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { git, tryGit } from "../../git/git.ts";
 import { Problem } from "../../rules/problem.ts";
 
+/** By default git leaves refs and loose objects to a power cut, which would damage the owner's clone. */
+export const SYNCED = { "core.fsync": "objects,reference" };
+
 const Party = z.enum(["heartbeat", "reviewer", "owner"]);
 
 const Entry = z.object({
@@ -64,7 +67,13 @@ export async function readRecords(folder: string): Promise<Records> {
   const format = "--format=%(refname)%09%(objectname)%09%(if)%(tag)%(then)%(contents:subject)%(end)";
   const refs = ["refs/heads", "refs/heartbeat/pulls", "refs/heartbeat/issues"];
   const records: Records = { branches: new Map(), threads: [] };
-  for (const line of (await git(folder, ["for-each-ref", format, ...refs])).split("\n").filter(Boolean)) {
+  const { exit, stdout, stderr } = await tryGit(folder, ["for-each-ref", format, ...refs]);
+  // git only warns of a damaged ref, and a branch that is left out would pass for the owner's no.
+  if (exit !== 0 || stderr.includes("ignoring broken ref")) {
+    const remedy = "Mend that clone: `git fsck` names what is damaged. Nothing in it is closed meanwhile.";
+    throw new Problem("git", `git cannot read ${folder}: ${stderr.trim().slice(-600)}`, remedy);
+  }
+  for (const line of stdout.split("\n").filter(Boolean)) {
     const [name = "", version = "", json = ""] = line.split("\t");
     if (name.startsWith("refs/heads/")) records.branches.set(name.slice("refs/heads/".length), version);
     else records.threads.push({ thread: parse(folder, name, json), version });
@@ -88,7 +97,7 @@ function parse(folder: string, ref: string, json: string): Thread {
  */
 export async function writeRecord(folder: string, thread: Thread, previous: string | null): Promise<Stored | null> {
   const { pull, number, createdAt } = thread;
-  const target = pull?.head ?? (await git(folder, ["hash-object", "-w", "--stdin"], { input: "" }));
+  const target = pull?.head ?? (await git(folder, ["hash-object", "-w", "--stdin"], { input: "", config: SYNCED }));
   const tag = [
     `object ${target}`,
     `type ${pull ? "commit" : "blob"}`,
@@ -96,7 +105,7 @@ export async function writeRecord(folder: string, thread: Thread, previous: stri
     `tagger heartbeat <heartbeat@localhost> ${Math.floor(createdAt / 1000)} +0000`,
     `\n${JSON.stringify(thread)}\n`,
   ].join("\n");
-  const version = await git(folder, ["mktag"], { input: tag });
+  const version = await git(folder, ["mktag"], { input: tag, config: SYNCED });
   const ref = `refs/heartbeat/${pull ? "pulls" : "issues"}/${number}`;
   return (await swapRef(folder, ref, previous, version)) ? { thread, version } : null;
 }
@@ -104,7 +113,9 @@ export async function writeRecord(folder: string, thread: Thread, previous: stri
 /** Moves, makes or deletes a ref. False if it was not at `from`. */
 export async function swapRef(folder: string, ref: string, from: string | null, to: string | null): Promise<boolean> {
   const move = to ? [ref, to] : ["-d", ref];
-  const { exit, stderr } = await tryGit(folder, ["update-ref", "--no-deref", "-m", "heartbeat", ...move, from ?? ""]);
+  const { exit, stderr } = await tryGit(folder, ["update-ref", "--no-deref", "-m", "heartbeat", ...move, from ?? ""], {
+    config: SYNCED,
+  });
   if (exit === 0) return true;
   const now = await tryGit(folder, ["rev-parse", "-q", "--verify", ref]);
   if (now.stdout.trim() !== (from ?? "")) return false;

@@ -35,11 +35,23 @@ function render(entry: Entry, index: number): string {
 }
 
 /** Null if there is no such file. */
-export function readThreadFile(path: string): string | null {
-  const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : null;
-  // In UTF-16, heartbeat's own lines would be garbled and pass for the owner's.
-  if (text?.includes("\0")) throw new Problem("state", `${path} is not UTF-8 text.`, "Save it as UTF-8, or delete it.");
-  return text;
+export const readThreadFile = (path: string): string | null =>
+  existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : null;
+
+/**
+ * Whether the file holds what nobody typed: a zeroed or erased block, or a line that was cut off.
+ * UTF-16 counts too, since heartbeat's own lines would be garbled there and pass for the owner's.
+ */
+export function isDamaged(thread: Thread, text: string): boolean {
+  if (/\0|\uFFFD{4}/.test(text)) return true;
+  const lines = linesOf(text);
+  const last =
+    lines
+      .at(-1)
+      ?.replace(/\uFFFD$/, "")
+      .trimEnd() ?? "";
+  const known = thread.entries.flatMap((entry, at) => linesOf(render(entry, at)));
+  return last !== "" && !known.includes(last) && known.some((line) => line.startsWith(last) && !lines.includes(line));
 }
 
 /** What the owner has written in the file that the thread does not hold yet. */

@@ -2,16 +2,22 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Problem } from "../../rules/problem.ts";
 import type { Clock } from "../../rules/time.ts";
+import { moveAside } from "../../state/state-file.ts";
 import type { Repo } from "../forge.ts";
 import { hasSameFiles, isMerged, mergeBase } from "./merged.ts";
 import { type Party, readRecords, type Stored, type Thread, writeRecord } from "./records.ts";
-import { completeThreadFile, newComment, readThreadFile } from "./thread-file.ts";
+import { completeThreadFile, isDamaged, newComment, readThreadFile } from "./thread-file.ts";
 
 export interface Place {
   repo: Repo;
   stateDir: string;
   clock: Clock;
+  /** What the owner has done is then seen, but not recorded. */
+  readOnly?: boolean;
 }
+
+const REWRITTEN =
+  "This file was damaged, or not UTF-8, so it has been written again. The old one is in set-aside/. If your last words are missing here, write them again.";
 
 export function setState(thread: Thread, state: Thread["state"], by: Party, at: number): void {
   if (thread.state === state) return;
@@ -33,13 +39,20 @@ export async function syncThreads(
     const thread = structuredClone(before.thread);
     const path = join(place.stateDir, thread.file);
     const text = readThreadFile(path);
-    readOwner(thread, newComment(thread, text ?? ""), place.clock.now());
+    const damaged = text !== null && isDamaged(thread, text);
+    if (damaged) thread.entries.push({ by: "heartbeat", kind: "note", body: REWRITTEN, at: place.clock.now() });
+    else readOwner(thread, newComment(thread, text ?? ""), place.clock.now());
     await followBranch(place, thread, branches);
     edit?.(thread);
+    if (place.readOnly) {
+      synced.push({ ...before, thread });
+      continue;
+    }
     const changed = !Bun.deepEquals(thread, before.thread);
     const after = changed ? await writeRecord(place.repo.url, thread, before.version) : before;
     // The other lane wrote first, so start again from what it wrote.
     if (!after) return syncThreads(place, chosen, edit);
+    if (damaged) moveAside(place.stateDir, thread.file);
     if (changed || text !== null || thread.state === "open") completeThreadFile(path, thread);
     synced.push(after);
   }

@@ -1,5 +1,14 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { reposUnder } from "../../../../scripts/lib/forge/local/local-forge.ts";
 import { commitFiles, makeRepository, ownerGit } from "../../../support/repository.ts";
@@ -185,11 +194,26 @@ test("posts made at the same moment are all kept", async () => {
   expect((await at.forge.conversation(at.repo, 1)).map(({ body }) => body).sort()).toEqual(["Mine", "a", "b", "c"]);
 });
 
-test("a file saved as UTF-16 is refused by name, and left as it is", async () => {
+test.each([
+  ["ends in NULs", (bytes) => Buffer.concat([bytes, Buffer.alloc(512)])],
+  ["has a zeroed block", (bytes) => bytes.fill(0, 5, 90)],
+  ["has an erased block", (bytes) => bytes.fill(0xff, 5, 90)],
+  ["is cut off in one of heartbeat's lines", (bytes) => bytes.subarray(0, 12)],
+  ["is cut off in the owner's comment", (bytes) => bytes.subarray(0, bytes.indexOf(" it yet"))],
+  ["is saved as UTF-16", (bytes) => Buffer.from(`\uFEFF${bytes}`, "utf16le")],
+])("a file that %s is kept and written again, and none of it is taken for the owner's words", async (_, damage) => {
   const at = await parserOrg("local");
   const { url } = await at.offer();
-  const saved = Buffer.from(`\uFEFF${read(url)}Add a test.`, "utf16le");
-  writeFileSync(url, saved);
-  await expect(at.forge.comment(at.repo, 1, "reply", "Done")).rejects.toThrow("1-fix.md is not UTF-8");
-  expect(readFileSync(url)).toEqual(saved);
+  const said = async () => (await at.forge.conversation(at.repo, 1)).map(({ body }) => body);
+  appendFileSync(url, "Do not close it yet.\n");
+  await said();
+  const damaged = damage(readFileSync(url));
+  writeFileSync(url, damaged);
+
+  expect(await said()).toEqual(["Do not close it yet."]);
+  expect(read(url)).toMatch(/^> \*\*1\. heartbeat opened[\s\S]*Do not close it yet\.[\s\S]*written again/);
+  const aside = join(at.org.stateDir, "set-aside");
+  expect(readdirSync(aside).map((name) => readFileSync(join(aside, name)))).toEqual([damaged]);
+  appendFileSync(url, "Do not close");
+  expect(await said()).toEqual(["Do not close it yet.", "Do not close"]);
 });
