@@ -12,6 +12,7 @@ import { doctorCommand } from "./doctor.ts";
 import { initCommand } from "./init.ts";
 import { insightCommand } from "./insight.ts";
 import { logCommand } from "./log.ts";
+import { refuseMisread, withTextMarked } from "./misread-words.ts";
 import { pauseCommand, resumeCommand } from "./pause.ts";
 import { qaCommand } from "./qa.ts";
 import { deployWithTaskCommand, fullCycleCommand, productionDeployCommand } from "./release.ts";
@@ -47,7 +48,8 @@ const COMMANDS: Record<string, (cli: Cli) => void> = {
 
 const MISSING = "An argument is missing: %s given, and %s needed";
 
-export async function cli(words: readonly string[]): Promise<void> {
+export async function cli(typed: readonly string[]): Promise<void> {
+  const words = withTextMarked(typed);
   const named = words.slice(0, 1).filter((word) => Object.hasOwn(COMMANDS, word));
   const seeHelp = `Run \`${["heartbeat", ...named, "--help"].join(" ")}\`.`;
   const parser: Cli = yargs(words)
@@ -61,7 +63,7 @@ export async function cli(words: readonly string[]): Promise<void> {
       "Invalid values:": "There is no such choice:",
       "Argument: %s, Given: %s, Choices: %s": "the %s cannot be %s, only one of %s",
     })
-    .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false })
+    .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
     .options({
       config: {
         type: "string",
@@ -79,6 +81,7 @@ export async function cli(words: readonly string[]): Promise<void> {
     });
   // The published types lack this method.
   (parser as Cli & { usageConfiguration(options: object): void }).usageConfiguration({ "hide-types": true });
+  refuseMisread(parser, words);
   for (const add of Object.values(COMMANDS)) add(parser);
   actCommands(parser, Object.keys(COMMANDS));
   await parser.parseAsync();

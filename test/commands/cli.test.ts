@@ -34,12 +34,22 @@ test("--help and --version need no config", async () => {
 test.each([
   ["stauts", "There is no command, act or soul named stauts. Did you mean status?\n  Run `heartbeat --help`."],
   ["status --jsn", "Unknown argument: jsn.\n  Run `heartbeat status --help`."],
+  ["sweep --dry-run=yes", "--dry-run takes no value.\n  Run `heartbeat --help`."],
+  ["prune -- --dry-run", "Unknown argument: --dry-run.\n  Run `heartbeat --help`."],
+  ["task add app Tea --why a --why b", "--why is given more than once.\n  Run `heartbeat task --help`."],
+  ["task add app Tea –size small", "–size starts with a dash. Write --size.\n  Run `heartbeat task --help`."],
   ["token", "An argument is missing: 0 given, and 1 needed.\n  Run `heartbeat token --help`."],
   ["pause soon", '"soon" is no length of time.\n  Write it as 90m, 3h or 14d.'],
   ["log -n x", "--lines has to be a whole number above 0.\n  Write it as -n 100."],
 ])("`heartbeat %s` exits with 2, a cause and a remedy", async (line, words) =>
   expect(await heartbeat(line.split(" "))).toMatchObject({ exit: 2, stdout: "", stderr: `heartbeat: ${words}\n` }),
 );
+
+test("the words after -- are part of a title", async () => {
+  await using story = openStory("local");
+  await heartbeat(["task", "add", "--config", story.config, "app", "Make", "--", "--verbose", "work"]);
+  expect(story.tasks()).toMatchObject([{ title: "Make --verbose work" }]);
+});
 
 test("the config is --config, else $HEARTBEAT_CONFIG, else under XDG, and never a file of the current folder", async () => {
   const [HOME, cwd] = [scratch(), scratch()];
