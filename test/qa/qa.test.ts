@@ -150,3 +150,9 @@ test("as a gate it holds a release on a flaw or a review that failed, and lets a
   );
   expect(shop.releasePulls().at(-1).body).not.toContain("report.html");
 });
+
+test("a grave flaw at the end of a long list still blocks", async () => {
+  const minor = Array.from({ length: 10 }, (_, at) => flaw("low", `Trifle ${at}`));
+  await using story = openStory("local", { script: reviewing(...minor, flaw("critical")) });
+  expect((await qa(story)).verdict).toBe("BLOCK");
+});

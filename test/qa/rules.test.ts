@@ -5,6 +5,7 @@ import { objectionsIn } from "../../scripts/lib/qa/gate.ts";
 import { folderFor, keepReport } from "../../scripts/lib/qa/keep-report.ts";
 import { finding, hindered, ran, skipped, verdictOf } from "../../scripts/lib/qa/report.ts";
 import { siteOf } from "../../scripts/lib/qa/site.ts";
+import { accessibilityPhase } from "../../scripts/lib/qa/site-phases.ts";
 import { failingTest, testCounter } from "../../scripts/lib/qa/test-counts.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
@@ -56,7 +57,7 @@ test("the gravest finding decides, nothing ships unchecked, and a gate holds wha
     [skipped("tests", "")],
     [at("note"), hindered("tests", "")],
   ];
-  expect(cases.map(verdictOf)).toEqual(["SHIP", "FIX FIRST", "BLOCK", "FIX FIRST", "SHIP"]);
+  expect(cases.map(verdictOf)).toEqual(["SHIP", "FIX FIRST", "BLOCK", "FIX FIRST", "FIX FIRST"]);
   expect(cases.map((phases) => objectionsIn(phases, "block").length)).toEqual([0, 0, 1, 0, 1]);
   expect(cases.map((phases) => objectionsIn(phases, "fix-first").length)).toEqual([0, 1, 2, 0, 1]);
 });
@@ -81,4 +82,12 @@ test("five reports of each repository are kept", () => {
     "00001-lib",
     ...[3, 4, 5, 6, 7].map((n) => `0000${n}-app`),
   ]);
+});
+
+test("accessibility has not passed while a page that loaded is unchecked", () => {
+  const pages = [
+    { path: "/", violations: [] },
+    { path: "/shop", violations: null },
+  ];
+  expect(accessibilityPhase({ pages })).toMatchObject({ status: "skipped", hindered: true });
 });

@@ -33,6 +33,7 @@ async function runPhase(
   const red = results.filter(({ verdict }) => isRed(verdict.status));
   const done = checks.length - unrun.length;
   const summary = [`${done - red.length} of ${count(done, "command")} passed`, ...reasons].join("; ");
+  if (unrun.length > 0 && red.length === 0) return hindered(name, summary);
   return ran(
     name,
     summary,

@@ -25,7 +25,7 @@ export interface Phase {
   status: "passed" | "failed" | "skipped";
   /** What it came to, or the reason that it was skipped. */
   summary: string;
-  /** It was skipped because something is broken or missing, and not for want of anything to check. */
+  /** All or part of it was skipped because something is broken or missing, and not for want of anything to check. */
   hindered?: boolean;
   findings: QaFinding[];
   counts?: Record<string, number>;
@@ -89,9 +89,10 @@ export const withFindings = (phases: readonly Phase[]): Phase[] =>
     .filter(({ findings }) => findings.length > 0)
     .sort((a, b) => worstFirst(a.findings[0] as QaFinding, b.findings[0] as QaFinding));
 
-/** Nothing is called fit to ship unless something was checked. */
+/** Nothing is called fit to ship unless something was checked, and all that should have run did. */
 export function verdictOf(phases: readonly Phase[]): QaVerdict {
   const findings = phases.flatMap((phase) => phase.findings);
   if (findings.some(({ level }) => level === "block")) return "BLOCK";
-  return findings.some(counts) || phases.every(({ status }) => status === "skipped") ? "FIX FIRST" : "SHIP";
+  const unknown = phases.some((phase) => phase.hindered) || phases.every(({ status }) => status === "skipped");
+  return findings.some(counts) || unknown ? "FIX FIRST" : "SHIP";
 }

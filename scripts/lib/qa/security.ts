@@ -11,7 +11,7 @@ import { Proposal } from "../rules/proposal.ts";
 import { clip, count, oneLine } from "../rules/text.ts";
 import { dropJournal, openJournal } from "../state/journal.ts";
 import { idFor, repoKey } from "../state/tasks.ts";
-import { hindered, type Phase, ran, skipped } from "./report.ts";
+import { hindered, type Phase, ran, skipped, worstFirst } from "./report.ts";
 import type { Subject } from "./run-qa.ts";
 
 const MAX_FINDINGS = 10;
@@ -68,7 +68,7 @@ export async function securityPhase(subject: Subject, place: () => Promise<Worki
     dropJournal(harness, name);
     return hindered("security", `the session failed: ${oneLine(end.cause)}`);
   }
-  const findings = end.result.findings.slice(0, MAX_FINDINGS).map(({ severity, key, title, why, ...rest }) => ({
+  const findings = end.result.findings.map(({ severity, key, title, why, ...rest }) => ({
     ...rest,
     key: oneLine(key),
     title: oneLine(title),
@@ -76,5 +76,9 @@ export async function securityPhase(subject: Subject, place: () => Promise<Worki
     kind: "bug" as const,
     level: LEVELS[severity],
   }));
-  return ran("security", `${count(findings.length, "finding")}. ${oneLine(end.result.summary, 300)}`.trim(), findings);
+  return ran(
+    "security",
+    `${count(findings.length, "finding")}. ${oneLine(end.result.summary, 300)}`.trim(),
+    findings.sort(worstFirst).slice(0, MAX_FINDINGS),
+  );
 }

@@ -106,5 +106,8 @@ export function accessibilityPhase({ pages }: Seen): Phase {
   const grave = findings.filter(({ level }) => level === "fix").length;
   const rules =
     findings.length === 0 ? "no rule broken" : `${count(findings.length, "rule")} broken, ${grave} seriously`;
-  return ran("accessibility", `${rules}; ${count(checked.length, "page")} checked`, findings);
+  const missed = pages.filter(({ failure, violations }) => !failure && !violations).map(({ path }) => path);
+  const summary = `${rules}; ${count(checked.length, "page")} checked`;
+  if (missed.length === 0 || grave > 0) return ran("accessibility", summary, findings);
+  return { ...hindered("accessibility", `${summary}; axe-core could not run on ${missed.join(", ")}`), findings };
 }
