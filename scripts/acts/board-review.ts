@@ -21,5 +21,5 @@ export async function run(harness: Harness, all: OrgRepo[]): Promise<Report> {
   const org = workedOn(all);
   const steps = [...(await reviewCommits(harness, org, false)), ...(await reviewCommits(harness, org, true))];
   if (steps.length === 0) return { lines: harness.asked === "act" ? ["there are no new commits"] : [] };
-  return { lines: steps.map(({ text }) => text), failed: steps.every((step) => step.failed) };
+  return { lines: steps.map(({ text }) => text), failed: steps.some((step) => step.failed) };
 }

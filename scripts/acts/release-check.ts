@@ -41,6 +41,6 @@ export async function run(harness: Harness, { org, changed }: Work): Promise<Rep
   const none = harness.asked ? ["no repository has unreleased commits without an open publish issue"] : [];
   return {
     lines: steps.length > 0 ? steps.map(({ text }) => text) : none,
-    failed: steps.length > 0 && steps.every((step) => step.failed),
+    failed: steps.some((step) => step.failed),
   };
 }

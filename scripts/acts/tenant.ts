@@ -31,7 +31,5 @@ export async function run(harness: Harness, all: OrgRepo[]): Promise<Report> {
   await rememberOrg(harness, all);
   const steps = await visitAll(stayOf(harness), all);
   const told = steps.filter(({ quiet }) => !quiet || harness.asked === "act");
-  // Whoever ran it by hand is not told "done" for the repositories that had nothing to show.
-  const tried = harness.asked === "act" ? steps.filter(({ quiet }) => !quiet) : steps;
-  return { lines: told.map(({ text }) => text), failed: tried.length > 0 && tried.every((step) => step.failed) };
+  return { lines: told.map(({ text }) => text), failed: steps.some((step) => step.failed) };
 }

@@ -167,3 +167,15 @@ test("the shipped tenants are off, and are shown flaky CI, advisories and the up
   expect(flaky + dependencies).not.toMatch(/STRANGER|ALWAYS|GHSA-bbbb/);
   expect(more).toEqual([]);
 });
+
+test("a command that fails in silence is shown, and a run that fails in one repository has failed", async () => {
+  const tenant = ({ prompt }) =>
+    prompt.includes("lib (") ? ending({ ended: "timeout", cause: "slow" }) : { findings: [] };
+  const options = { repos: { app: {}, lib: {} }, script: { tenant } };
+  await using story = withScout("local", "may: open-issues\ncommands: exit 2", options);
+  expect(await story.act("scout")).toMatchObject({
+    result: "failed",
+    lines: ["app: 0 findings", expect.stringMatching(/^lib: .*failed/)],
+  });
+  expect(story.sessions[0].prompt).toContain("It exited with status 2.");
+});

@@ -66,9 +66,11 @@ async function convene(harness: Harness, changed: readonly Repo[], notes: Step[]
     if (heads.length === harness.settings.SWEEP_REPOS) break;
     const head = await headOf(harness, repo, "if-moved").catch((error) => {
       if (!(error instanceof Problem && error.code === "git")) throw error;
-      notes.push({ text: `${repo.name} is skipped: ${oneLine(error.message)}` });
-      return null;
+      notes.push({ text: `${repo.name} is skipped: ${oneLine(error.message)}`, failed: true });
+      return undefined;
     });
+    // Its commits stay unread.
+    if (head === undefined) continue;
     const read = looks[repo.id]?.head ?? null;
     if (!head || head.sha === read) await noteLook(harness, repo.id, repo.stamp, read);
     else if ((await harness.forge.issues(repo)).filter(isIdea).length < MAX_OPEN_IDEAS)

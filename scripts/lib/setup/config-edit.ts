@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync } from "node:fs";
 import example from "../../../config.env.example" with { type: "text" };
 import { realPath } from "../sandbox/real-path.ts";
 import { readConfig } from "../settings/config.ts";
+import { asTyped } from "../settings/config-file.ts";
 import { type Entry, parseEnv } from "../settings/env-syntax.ts";
 import { writeAtomically } from "../state/write-atomically.ts";
 
@@ -14,7 +15,7 @@ const written = (value: string): string =>
   /^[\w@%+=:,./-]*$/.test(value) ? value : `'${value.replaceAll("'", String.raw`'\''`)}'`;
 
 const entriesOf = (lines: readonly string[]): Map<string, Entry> =>
-  parseEnv(lines.map((line) => line.replace(/[\r\n]+$/, "")).join("\n"), "config.env", {});
+  parseEnv(asTyped(lines.map((line) => line.replace(/[\r\n]+$/, "")).join("\n")), "config.env", {});
 
 /** False if these lines end in the middle of a quoted value. */
 function areWhole(lines: readonly string[]): boolean {

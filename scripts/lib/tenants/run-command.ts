@@ -36,7 +36,7 @@ export async function runCommand(harness: Harness, copy: WorkingCopy, command: T
   if (repeat === 1) {
     const ran = await once();
     // A search that finds nothing exits with 1.
-    if (ran.ended === "exited" && !printed(ran)) return null;
+    if (ran.ended === "exited" && [0, 1].includes(ran.exit ?? -1) && !printed(ran)) return null;
     const text = paragraphs(heading, account(ran, timeoutMs, SHOWN_CHARS));
     return { text, gist: `${run} ${ran.exit} ${steady(printed(ran))}` };
   }
