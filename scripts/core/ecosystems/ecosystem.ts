@@ -1,6 +1,7 @@
 import type { Tree } from "../../lib/git/tree.ts";
 import type { Ci } from "./ci.ts";
 import type { Package } from "./package.ts";
+import type { Runner } from "./reports/runner.ts";
 
 /** All that is known of one language. A pattern for files is tested against a path from the repository's root. */
 export interface Ecosystem {
@@ -28,6 +29,7 @@ export interface Tests {
   isTest(path: string): boolean;
   /** What only its tests use, beyond the usual folders. */
   support?: RegExp;
+  runners: readonly Runner[];
   /** For source files that hold their own tests. Null where the two versions have the same tests. */
   inline?: { files: RegExp; withTestsOf(tests: string, code: string): string | null };
 }

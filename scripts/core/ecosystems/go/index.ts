@@ -1,6 +1,7 @@
 import type { Ecosystem } from "../ecosystem.ts";
 import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { detect } from "./detect.ts";
+import { goTest } from "./runners.ts";
 
 const isTest = (path: string): boolean => path.endsWith("_test.go") && !/(^|\/)(testdata|vendor)\//.test(path);
 
@@ -27,6 +28,6 @@ export const go: Ecosystem = {
     return [tool("go", ...pinned, floor && `>=${floor}`)];
   },
   hasTests: async (tree) => tree.files.some(isTest),
-  tests: { isTest },
+  tests: { isTest, runners: [goTest] },
   checkSettings: { files: /(^|\/)\.golangci\.\w+$/ },
 };

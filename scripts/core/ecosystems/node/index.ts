@@ -2,6 +2,7 @@ import type { Ecosystem } from "../ecosystem.ts";
 import { looksLikeTest } from "../test-files.ts";
 import { detect } from "./detect.ts";
 import { LOCKFILES } from "./managers.ts";
+import { RUNNERS } from "./runners.ts";
 import { tools } from "./tools.ts";
 
 const isTest = (path: string): boolean =>
@@ -28,7 +29,11 @@ export const node: Ecosystem = {
   detect,
   tools,
   hasTests: async (tree) => tree.files.some(isTest),
-  tests: { isTest, support: /\.snap$|(^|\/)(jest|vitest)[.-]setup\.\w+$|(^|\/)(setupTests\.\w+$|tap-snapshots\/)/ },
+  tests: {
+    isTest,
+    runners: RUNNERS,
+    support: /\.snap$|(^|\/)(jest|vitest)[.-]setup\.\w+$|(^|\/)(setupTests\.\w+$|tap-snapshots\/)/,
+  },
   checkSettings: {
     files:
       /(^|\/)(\.(eslint|prettier|mocha|tap|nyc|c8|npm|yarn)(rc|ignore)(\.\w+)?|(eslint|prettier|jest|vitest|ava|playwright)\.config\.\w+|vitest\.workspace\.\w+|biome\.jsonc?|tsconfig[\w.-]*\.json|bunfig\.toml|turbo\.jsonc?)$/,

@@ -3,6 +3,7 @@ import { fromToml, table } from "../manifest.ts";
 import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { isTestData, looksLikeTest } from "../test-files.ts";
 import { detect } from "./detect.ts";
+import { RUNNERS } from "./runners.ts";
 
 const isTest = (path: string): boolean =>
   /(^|\/)test_[^/]*\.py$/.test(path)
@@ -43,7 +44,7 @@ export const python: Ecosystem = {
     return usesPoetry ? [interpreter, tool("poetry", await managedVersion(tree, "poetry"))] : [interpreter];
   },
   hasTests: async (tree) => tree.files.some(isTest),
-  tests: { isTest, support: /(^|\/)conftest\.py$/ },
+  tests: { isTest, runners: RUNNERS, support: /(^|\/)conftest\.py$/ },
   checkSettings: {
     files:
       /(^|\/)((\.?pytest|tox|\.?mypy)\.(ini|toml)|setup\.cfg|\.?ruff\.toml|\.flake8|\.coveragerc|(conftest|noxfile)\.py)$/,

@@ -4,6 +4,7 @@ import { managedVersion, tool } from "../pinned-versions.ts";
 import { looksLikeTest } from "../test-files.ts";
 import { detect } from "./detect.ts";
 import { withTestsOf } from "./inline-tests.ts";
+import { RUNNERS } from "./runners.ts";
 import { trimTarget } from "./target.ts";
 
 const isTest = (path: string): boolean => path.endsWith(".rs") && looksLikeTest(path);
@@ -33,7 +34,12 @@ export const rust: Ecosystem = {
     return [tool("rust", channel, await managedVersion(tree, "rust"), typeof floor === "string" && `>=${floor}`)];
   },
   hasTests: async (tree) => tree.files.some(isTest) || (await tree.grep(INLINE_TEST, "*.rs")).length > 0,
-  tests: { isTest, support: /\.snap$|(^|\/)proptest-regressions\//, inline: { files: /\.rs$/, withTestsOf } },
+  tests: {
+    isTest,
+    runners: RUNNERS,
+    support: /\.snap$|(^|\/)proptest-regressions\//,
+    inline: { files: /\.rs$/, withTestsOf },
+  },
   checkSettings: {
     files:
       /(^|\/)(\.?(clippy|rustfmt)\.toml|rust-toolchain(\.toml)?|deny\.toml|nextest\.toml|\.cargo\/config(\.toml)?)$/,
