@@ -4,7 +4,7 @@ import { listFiles } from "../../git/revision.ts";
 import { clearDamage } from "../../harness/damage.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo, topicIn } from "../../harness/org.ts";
-import { messageOf } from "../../rules/problem.ts";
+import { messageOf, PROBLEMS, Problem } from "../../rules/problem.ts";
 import type { Task, Topic } from "../../rules/task.ts";
 import { oneLine } from "../../rules/text.ts";
 import { raiseAlert } from "../../state/alerts.ts";
@@ -68,7 +68,10 @@ export async function survey(
   } catch (error) {
     if (isNobodysFault(error)) throw error;
     const { id, name } = chosen.repo;
-    const remedy = "It is tried again in the next cycle. To leave it out, give it `skip = true` in repos.toml.";
+    const hasOwnRemedy = error instanceof Problem && error.remedy !== PROBLEMS[error.code].remedy;
+    const remedy = hasOwnRemedy
+      ? error.remedy
+      : "It is tried again in the next cycle. To leave it out, give it `skip = true` in repos.toml.";
     await raiseAlert(harness, {
       code: "repo-unusable",
       subject: id,

@@ -10,6 +10,7 @@ import { writeNotes } from "./notes.ts";
 import type { Entry, Party, Stored, Thread } from "./records.ts";
 import { listRepos } from "./repositories.ts";
 import { describe, editThread, openThread, type Place, setState, syncThreads } from "./threads.ts";
+import { expectFetchable } from "./unsupported.ts";
 
 export { reposUnder } from "./repositories.ts";
 
@@ -92,7 +93,10 @@ export function localForge({ folders, stateDir, clock, bot, owner, readOnly }: L
       for (const { repo, hasIssues } of listed) if (!hasIssues) withoutIssues.add(repo.id);
       return listed.map(({ repo }) => repo);
     },
-    remote: async (repo) => ({ url: repo.url, config: {} }),
+    async remote({ url }) {
+      await expectFetchable(url);
+      return { url, config: {} };
+    },
 
     issues: async (repo) => (await issues(repo)).filter(isOpen),
     assignedIssues: async (repo) => (await issues(repo)).filter((issue) => isOpen(issue) && issue.assigned),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { git, tryGit } from "../../git/git.ts";
 import { Problem } from "../../rules/problem.ts";
+import { expectOwn } from "./unsupported.ts";
 
 /** By default git leaves refs and loose objects to a power cut, which would damage the owner's clone. */
 export const SYNCED = { "core.fsync": "objects,reference" };
@@ -70,6 +71,7 @@ export async function readRecords(folder: string): Promise<Records> {
   const { exit, stdout, stderr } = await tryGit(folder, ["for-each-ref", format, ...refs]);
   // git only warns of a damaged ref, and a branch that is left out would pass for the owner's no.
   if (exit !== 0 || stderr.includes("ignoring broken ref")) {
+    expectOwn(folder);
     const remedy = "Mend that clone: `git fsck` names what is damaged. Nothing in it is closed meanwhile.";
     throw new Problem("git", `git cannot read ${folder}: ${stderr.trim().slice(-600)}`, remedy);
   }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { git, tryGit } from "../../git/git.ts";
@@ -11,7 +11,13 @@ const ORIGIN = "refs/remotes/origin/";
 const isGitDir = (folder: string): boolean =>
   ["HEAD", "objects", "refs"].every((name) => existsSync(join(folder, name)));
 
-const ownGitDir = (folder: string): string | undefined => [join(folder, ".git"), folder].find(isGitDir);
+/** A `.git` file names the folder of `--separate-git-dir`, or that of a linked worktree, which has no objects. */
+function ownGitDir(folder: string): string | undefined {
+  const dotGit = join(folder, ".git");
+  const isFile = existsSync(dotGit) && statSync(dotGit).isFile();
+  const named = isFile && /^gitdir: (.+)/.exec(readFileSync(dotGit, "utf8"))?.[1];
+  return [named ? resolve(folder, named) : dotGit, folder].find(isGitDir);
+}
 
 /** The clones and bare repositories directly under a folder. A linked worktree is part of its clone, so not one. */
 export function reposUnder(workspace: string): string[] {

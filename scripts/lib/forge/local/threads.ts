@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Problem } from "../../rules/problem.ts";
+import { plain, titleInMarkdown } from "../../rules/text.ts";
 import type { Clock } from "../../rules/time.ts";
 import { moveAside } from "../../state/state-file.ts";
 import type { Repo } from "../forge.ts";
@@ -59,11 +60,14 @@ export async function syncThreads(
   return synced;
 }
 
+/** A word on a line of its own, perhaps with the backticks that the file shows it in. */
+const ANSWER = /^[\s>/*_`]*(close|reopen|heartbeat)(?:d|ed)?[.!*_`]*$/gm;
+
 function readOwner(thread: Thread, body: string, at: number): void {
   if (!body) return;
   thread.entries.push({ by: "owner", kind: "comment", body, at });
   if (!thread.issue) return;
-  for (const [, word = ""] of body.toLowerCase().matchAll(/^[\s>/]*(close|reopen|heartbeat)(?:d|ed)?[.!]?$/gm)) {
+  for (const [, word = ""] of plain(body).toLowerCase().matchAll(ANSWER)) {
     if (word === "heartbeat") thread.issue.requested = true;
     else setState(thread, word === "close" ? "closed" : "open", "owner", at);
   }
@@ -99,7 +103,7 @@ export function describe(thread: Pick<Thread, "title" | "body" | "pull">): strin
   const how = thread.pull
     ? `Merge the branch \`${thread.pull.branch}\` to accept this, or delete it to say no. To comment, write anywhere in this file.`
     : "Write `close` on a line of its own to close this, or `heartbeat` to have it done.";
-  return `# ${thread.title}\n\n${thread.body}\n\n_${how}_`;
+  return `# ${titleInMarkdown(thread.title)}\n\n${thread.body}\n\n_${how}_`;
 }
 
 export async function openThread(
