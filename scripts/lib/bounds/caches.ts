@@ -1,5 +1,6 @@
 import { existsSync, renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { idleTools } from "../../core/jobs/tool-cache.ts";
 import type { Harness } from "../harness/harness.ts";
 import { isFinished } from "../rules/task.ts";
 import { readableBytes, removeFolder } from "../sandbox/folders.ts";
@@ -54,9 +55,11 @@ export function ofDeparted(harness: Harness, present: readonly string[]): Litter
 
 const oldestFirst = (paths: string[]): string[] => paths.sort((a, b) => statSync(a).mtimeMs - statSync(b).mtimeMs);
 
-/** The warm build caches, the least recently built first. Work only ever holds a copy of one. */
-export const warmCaches = (harness: Harness): string[] =>
-  oldestFirst(unneeded(below(harness, "builds"), REPO).flatMap((repo) => unneeded(repo, /^warm$/)));
+/** The warm build caches, the least recently built first, and then idle tools. Work only ever holds a copy of a cache. */
+export const spareCaches = (harness: Harness): string[] => [
+  ...oldestFirst(unneeded(below(harness, "builds"), REPO).flatMap((repo) => unneeded(repo, /^warm$/))),
+  ...idleTools(harness.settings.CACHE_DIR, harness.clock.now()),
+];
 
 /** What has to go, after `going`, to bring CACHE_DIR within MAX_CACHE_SIZE: build caches, then idle mirrors. */
 export async function overLimit(harness: Harness, going: readonly string[]): Promise<Litter> {
@@ -67,7 +70,7 @@ export async function overLimit(harness: Harness, going: readonly string[]): Pro
   const needed = atWork(harness);
   const idle = oldestFirst(mirrors(harness).filter((path) => !needed.has(basename(path, ".git"))));
   const counted: string[] = [];
-  for (const path of [...going, ...warmCaches(harness), ...idle]) {
+  for (const path of [...going, ...spareCaches(harness), ...idle]) {
     if (excess <= 0) break;
     if (counted.some((other) => `${path}/`.startsWith(`${other}/`))) continue;
     excess -= await readableBytes(path);

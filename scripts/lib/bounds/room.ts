@@ -34,8 +34,8 @@ async function giveUpCaches(harness: Harness): Promise<void> {
   const enough = Math.max(LAST_BYTES, settings.MIN_FREE_DISK);
   const isShort = (least: number): boolean =>
     readDisks({ ...settings, STATE_DIR: settings.CACHE_DIR }).some((disk) => shortage(disk, least));
-  const { discard, leftInCache, warmCaches } = await import("./caches.ts");
-  for (const path of [...leftInCache(harness).paths, ...warmCaches(harness)])
+  const { discard, leftInCache, spareCaches } = await import("./caches.ts");
+  for (const path of [...leftInCache(harness).paths, ...spareCaches(harness)])
     if (isShort(enough)) await discard(harness, path);
   if (!isShort(enough)) return;
 
