@@ -55,7 +55,7 @@ test("a smoke allows for a restart, and one that stays red alerts, rolls back an
   await shop.next();
   expect([shop.row("Cake"), shop.row("Buns"), alerts(shop)]).toEqual(["shipped main", "shipped main", []]);
   expect(shop.org.git("app", "log", "--merges", "--format=%s", "main")).toBe(
-    "Merge #3: Buns\nMerge #2: Cake\nMerge #1: Tea",
+    "Merge pull request #3: Buns\nMerge pull request #2: Cake\nMerge pull request #1: Tea",
   );
 });
 

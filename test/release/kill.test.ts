@@ -43,7 +43,7 @@ for (const kind of FORGES)
       [],
     ]);
     expect(shop.org.git("app", "log", "--merges", "--format=%s", `${base}..main`)).toBe(
-      "Merge #2: Cake\nMerge #1: Tea",
+      "Merge pull request #2: Cake\nMerge pull request #1: Tea",
     );
     expect([await shop.page("production/version"), shop.org.notes("app").length]).toEqual([
       `${shop.org.head("app")}\n`,

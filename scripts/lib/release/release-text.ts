@@ -8,8 +8,9 @@ import type { RepoSettings } from "../settings/repos-file.ts";
 
 // All of this may be public, so none of it quotes the owner's commands or their output.
 
+/** commitlint passes over a message that starts as GitHub's own merges do. */
 export const mergeMessage = ({ number, title }: Member, release: string): string =>
-  `Merge #${number}: ${scrubPlain(title, 100)}\n\nFor release ${release}.\n`;
+  `Merge pull request #${number}: ${scrubPlain(title, 100)}\n\nFor release ${release}.\n`;
 
 export const releaseTitle = ({ name }: Release): string => `Release ${name}`;
 
