@@ -7,7 +7,7 @@ import { messageOf } from "../../rules/problem.ts";
 import { kindOfRequest } from "../../rules/request-kind.ts";
 import { isFinished, type Task } from "../../rules/task.ts";
 import { type Annotation, annotate, parseTasksFile, type TaskLine } from "../../rules/tasks-file.ts";
-import { oneLine, paragraphs } from "../../rules/text.ts";
+import { code, oneLine, paragraphs } from "../../rules/text.ts";
 import { MAX_SETTINGS_KB, readOwnerFile } from "../../settings/config-file.ts";
 import { didYouMean, nearMiss } from "../../settings/near-miss.ts";
 import { endAlert, raiseAlert } from "../../state/alerts.ts";
@@ -88,7 +88,13 @@ export async function reportToTasksFile(harness: Harness): Promise<void> {
 
 /** Why an unchecked line is not taken. Null for one that was never meant for heartbeat. */
 function objectionTo(line: TaskLine, org: readonly OrgRepo[]): string | null {
-  if (!line.title) return named(org, line.repo) ? `not taken. Write it as \`${line.repo}: what to do\`.` : null;
+  if (!line.title) {
+    const spaced = org.find(
+      ({ name }) => name.includes(" ") && line.words.toLowerCase().startsWith(name.toLowerCase()),
+    );
+    const name = spaced ? code(spaced.name) : named(org, line.repo) && line.repo;
+    return name ? `not taken. Write it as ${code(`${name}: what to do`)}.` : null;
+  }
   const meant = nearMiss(
     line.repo,
     org.map(({ name }) => name),
