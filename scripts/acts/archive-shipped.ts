@@ -6,13 +6,14 @@ import { resolveCommit } from "../lib/git/git.ts";
 import { holdsChange } from "../lib/git/holds-change.ts";
 import type { Idle, Report, Waiting } from "../lib/harness/act.ts";
 import type { Harness } from "../lib/harness/harness.ts";
-import { headOf, type OrgRepo, orgRepos } from "../lib/harness/org.ts";
+import { allRepos, headOf, type OrgRepo, rememberOrg, workedOn } from "../lib/harness/org.ts";
 import { messageOf } from "../lib/rules/problem.ts";
 import { since } from "../lib/rules/schedule.ts";
 import { isFinished, placeOf, type Task, titleOf } from "../lib/rules/task.ts";
 import { oneLine } from "../lib/rules/text.ts";
 import { DAY } from "../lib/rules/time.ts";
 import { dropJournal } from "../lib/state/journal.ts";
+import { isMissing } from "../lib/state/missing-repos.ts";
 import { liveTasks, moveTask, thinArchive } from "../lib/state/tasks.ts";
 import { removeFolder } from "../lib/toolchain/folders.ts";
 
@@ -21,7 +22,7 @@ const GRACE = DAY;
 
 export async function find(harness: Harness): Promise<Waiting<Task[]> | Idle> {
   const now = harness.clock.now();
-  const finished = liveTasks(harness).filter(isFinished);
+  const finished = liveTasks(harness).filter((task) => isFinished(task) && !isMissing(harness, task.repoId));
   const tasks = finished.filter((task) => harness.asked === "act" || since(task.movedAt, now) >= GRACE);
   const deletion = ({ branch, handedOver }: Task): string => (branch && !handedOver ? `, and delete ${branch}` : "");
   if (tasks.length > 0)
@@ -60,9 +61,11 @@ async function reclaim(harness: Harness, repo: OrgRepo, task: Task): Promise<"do
 }
 
 export async function run(harness: Harness, tasks: Task[]): Promise<Report> {
-  const org = tasks.some(({ pull }) => pull) ? await orgRepos(harness) : [];
+  const all = tasks.some(({ pull }) => pull) ? await allRepos(harness) : null;
+  if (all) await rememberOrg(harness, all);
+  const org = workedOn(all ?? []);
   const lines: string[] = [];
-  for (const task of tasks) {
+  for (const task of tasks.filter(({ repoId }) => !isMissing(harness, repoId))) {
     const repo = org.find(({ id }) => id === task.repoId);
     let text = "archived";
     try {

@@ -8,6 +8,8 @@ import type { Harness } from "../lib/harness/harness.ts";
 import { count } from "../lib/rules/text.ts";
 import { abandonedFolders } from "../lib/sandbox/temporary.ts";
 import { logEvent } from "../lib/state/events.ts";
+import { isGone } from "../lib/state/missing-repos.ts";
+import { orgMemory } from "../lib/state/org-memory.ts";
 import { lowDisk } from "../lib/watch/machine.ts";
 
 interface Work {
@@ -21,7 +23,8 @@ const told = ({ what, paths }: Litter): string => `${what} (${paths.length})`;
 export async function find(harness: Harness): Promise<Waiting<Work> | Idle> {
   // With the forge out of reach, no repository counts as departed, and the rest is pruned all the same.
   const org = mirrors(harness).length > 0 ? await harness.forge.repos().catch(() => null) : null;
-  const present = org?.map(({ id }) => id);
+  const awaited = Object.keys(orgMemory.read(harness).repos).filter((id) => !isGone(harness, id));
+  const present = org && [...org.map(({ id }) => id), ...awaited];
   const cached = [leftInCache(harness), ...(present ? [ofDeparted(harness, present)] : [])];
   const pathsOf = (all: Litter[]): string[] => all.flatMap(({ paths }) => paths);
   const litter = [

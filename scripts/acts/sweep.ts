@@ -15,6 +15,7 @@ import { count } from "../lib/rules/text.ts";
 import { DAY, iso, MINUTE } from "../lib/rules/time.ts";
 import { logEvent } from "../lib/state/events.ts";
 import { dropJournal, openJournal } from "../lib/state/journal.ts";
+import { isMissing } from "../lib/state/missing-repos.ts";
 import { knownRepo, orgMemory } from "../lib/state/org-memory.ts";
 import { createTask, idFor, liveTasks, moveTask } from "../lib/state/tasks.ts";
 
@@ -39,7 +40,7 @@ function notNow(harness: Harness): Idle | null {
   const stuck = tasks.filter((task) => task.blocked && !task.pull && isWithin(task.movedAt, clock.now(), 7 * DAY));
   if (stuck.length >= MAX_STUCK && !harness.asked)
     return { idle: `${stuck.length} tasks have come to wait for you this week` };
-  if (tasks.some((task) => needsRework(task) && task.failures.length === 0))
+  if (tasks.some((task) => needsRework(task) && task.failures.length === 0 && !isMissing(harness, task.repoId)))
     return { idle: "rework comes first", lookAgainAt: clock.now() + 5 * MINUTE };
   const startable = buildOrder(tasks).filter((task) => !holdUp(harness, task, tasks));
   if (startable.some((task) => !isRequest(task))) return { idle: "the last slate is not finished" };

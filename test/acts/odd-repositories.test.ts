@@ -72,7 +72,7 @@ test("each odd repository is handled or skipped with its reason, and the others 
 });
 
 test.each(FORGES)(
-  "between sweep and build, a renamed repository is followed and a deleted one dropped, on the %s forge",
+  "between sweep and build, a renamed repository is followed and a missing one waited for, on the %s forge",
   async (kind) => {
     await using story = openStory(kind, { env: { ...env, EVERY_DISPATCH: "off" }, repos: { gone: {}, old: {} } });
     story.offer(topic("gone", "Apples"), topic("old", "Pears"));
@@ -83,7 +83,7 @@ test.each(FORGES)(
     expect(await story.act("dispatch")).toMatchObject({ result: "done" });
 
     expect(reposOf(story)).toEqual(["new"]);
-    expect(story.task("Apples").closed).toMatchObject({ by: "obsolete", reason: "gone is gone, or skipped." });
+    expect(story.task("Apples").stage).toBe("ready");
   },
 );
 

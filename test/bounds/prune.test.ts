@@ -101,6 +101,10 @@ test("caches are pruned and repacked, in a CACHE_DIR that holds the owner's own 
   const warm = (name) => `builds/${keyOf[name]}/warm`;
   const packs = () => readdirSync(join(cache, mirror("app"), "objects/pack"));
   story.org.remove("gone");
+  await story.act("reconcile");
+  await story.act("prune");
+  expect(existsSync(join(cache, mirror("gone")))).toBe(true);
+  story.clock.advance(7 * DAY);
   const needed = [`tasks/${story.task("Apples").id}/copy`, mirror("app"), mirror("idle"), warm("app"), warm("idle")];
   const litter = ["tasks/0000000b/copy", "sweep/src", `builds/${keyOf.app}/run/src`, "releases/x.git/HEAD"];
   const halfPack = `${mirror("app")}/objects/pack/tmp_pack_1`;

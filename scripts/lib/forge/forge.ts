@@ -4,6 +4,8 @@ import type { ControlIssues } from "./control-issues.ts";
 export interface Repo {
   /** Stays the same through a rename. */
   id: string;
+  /** On the local forge, what tells its folder from a copy. */
+  inode?: string;
   name: string;
   description: string;
   private: boolean;

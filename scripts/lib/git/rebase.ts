@@ -2,8 +2,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { isChangelog, isLockfile } from "../rules/paths.ts";
 import { Problem } from "../rules/problem.ts";
-import { tryGit } from "./git.ts";
-import { listFiles, type Revision } from "./revision.ts";
+import { attributeLine } from "./attributes.ts";
+import { git, tryGit } from "./git.ts";
+import { listFiles, type Revision, readFileAt } from "./revision.ts";
 import { commitTree } from "./take-change.ts";
 
 export interface Rebased {
@@ -13,6 +14,8 @@ export interface Rebased {
   conflicts: string[];
   /** Lockfiles that were in conflict. They are now the base's, and have to be generated again. */
   lockfiles: string[];
+  /** Files whose conflict would have brought back what a force push took out. They are now the base's. */
+  dropped: string[];
 }
 
 async function mergeTree(gitDir: string, base: string, head: string): Promise<{ tree: string; conflicts: string[] }> {
@@ -31,12 +34,37 @@ async function mergeTree(gitDir: string, base: string, head: string): Promise<{ 
   return { tree, conflicts };
 }
 
-/** Moves a change onto `base`, which its scratch repository has to hold. In a changelog, both sides are kept. */
-export async function rebase(head: Revision, base: string): Promise<Rebased> {
+/** Whether a merged file holds a line, or is a file, that neither the new base has nor the change wrote. */
+async function revives(gitDir: string, path: string, sides: readonly string[]): Promise<boolean> {
+  const [merged, base, from, head] = await Promise.all(sides.map((sha) => readFileAt({ gitDir, sha }, path)));
+  if (base === null) return merged !== null;
+  const lines = (text?: string | null): Set<string> => new Set(text?.split("\n"));
+  const allowed = lines(base).union(lines(head).difference(lines(from)));
+  return [...lines(merged)].some((line) => !allowed.has(line) && !/^(<{7} \w+.*|={7}|>{7} \w+.*)\r?$/.test(line));
+}
+
+/** The tree with these paths as `base` has them. */
+async function withBasesFiles(gitDir: string, tree: string, base: string, paths: readonly string[]): Promise<string> {
+  const env = { GIT_INDEX_FILE: join(gitDir, `index-${crypto.randomUUID()}`) };
+  const removed = paths.map((path) => `0 ${"0".repeat(base.length)}\t${path}\0`).join("");
+  const restored = await git(gitDir, ["ls-tree", "-r", "-z", base, "--", ...paths]);
+  await git(gitDir, ["read-tree", tree], { env });
+  await git(gitDir, ["update-index", "-z", "--index-info"], { env, input: removed + restored });
+  return git(gitDir, ["write-tree"], { env }).finally(() => rmSync(env.GIT_INDEX_FILE));
+}
+
+/**
+ * Moves a change onto `base`, which its scratch repository has to hold. In a changelog, both sides are kept.
+ * `lostBase` is the commit that the change was made on, if `base` does not descend from that.
+ */
+export async function rebase(head: Revision, base: string, lostBase: string | null = null): Promise<Rebased> {
   const { gitDir } = head;
+  // The merge base would be some older commit, and all since then would pass for part of the change.
+  const onto = lostBase ? await commitTree(gitDir, `${base}^{tree}`, [lostBase], "rewritten") : base;
   const attributes = join(gitDir, "info", "attributes");
   rmSync(attributes, { force: true });
-  let { tree, conflicts } = await mergeTree(gitDir, base, head.sha);
+  let { tree, conflicts } = await mergeTree(gitDir, onto, head.sha);
+  const contested = conflicts;
 
   // Where one side has deleted the file, there is nothing to keep both of or to generate.
   const kept = conflicts.length > 0 ? await Promise.all([head, { gitDir, sha: base }].map(listFiles)) : [];
@@ -45,13 +73,19 @@ export async function rebase(head: Revision, base: string): Promise<Rebased> {
   if (lockfiles.length + changelogs.length > 0) {
     // git leaves a binary file in conflict as the first side has it, which here is the base.
     const rules = [
-      ...changelogs.map((path) => [path, "merge=union"]),
-      ...lockfiles.map((path) => [path, "merge=binary"]),
+      ...changelogs.map((path) => attributeLine(path, "merge=union")),
+      ...lockfiles.map((path) => attributeLine(path, "merge=binary")),
     ];
-    await Bun.write(attributes, rules.map(([path, rule]) => `${JSON.stringify(`/${path}`)} ${rule}\n`).join(""));
-    ({ tree, conflicts } = await mergeTree(gitDir, base, head.sha));
+    await Bun.write(attributes, rules.join(""));
+    ({ tree, conflicts } = await mergeTree(gitDir, onto, head.sha));
     rmSync(attributes);
   }
+
+  const dropped: string[] = [];
+  for (const path of contested)
+    if (lostBase && (await revives(gitDir, path, [tree, base, lostBase, head.sha]))) dropped.push(path);
+  if (dropped.length > 0) tree = await withBasesFiles(gitDir, tree, base, dropped);
   const sha = await commitTree(gitDir, tree, [base], "change");
-  return { revision: { gitDir, sha }, conflicts: conflicts.filter((path) => !lockfiles.includes(path)), lockfiles };
+  const left = conflicts.filter((path) => !lockfiles.includes(path) && !dropped.includes(path));
+  return { revision: { gitDir, sha }, conflicts: left, lockfiles, dropped };
 }

@@ -6,6 +6,7 @@ import { readBothApps } from "../settings/app-keys.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readState, writeState } from "../state/state-file.ts";
 import type { Store } from "../state/store.ts";
+import { recognise } from "./recognise.ts";
 
 function githubOptions(settings: Settings, store: Store, org: string): GithubOptions {
   const apps = readBothApps(settings.HEARTBEAT_HOME);
@@ -36,7 +37,10 @@ export const localForgeOn = (settings: Settings, store: Store, folders: () => st
   });
 
 export async function openForge(settings: Settings, store: Store): Promise<Forge> {
-  if (!settings.GITHUB_ORG) return localForgeOn(settings, store, () => reposUnder(settings.WORKSPACE));
+  if (!settings.GITHUB_ORG) {
+    const forge = localForgeOn(settings, store, () => reposUnder(settings.WORKSPACE));
+    return { ...forge, repos: async () => recognise(store, await forge.repos()) };
+  }
   const { githubForge } = await import("../forge/github/github-forge.ts");
   return githubForge(githubOptions(settings, store, settings.GITHUB_ORG));
 }

@@ -9,6 +9,7 @@ import { settingsFor } from "../settings/repos-file.ts";
 import type { Settings } from "../settings/settings.ts";
 import { endAlerts } from "../state/alerts.ts";
 import { logEvent } from "../state/events.ts";
+import { noteMissing } from "../state/missing-repos.ts";
 import { knownRepo, orgMemory } from "../state/org-memory.ts";
 import { repoKey } from "../state/tasks.ts";
 import type { Harness } from "./harness.ts";
@@ -75,14 +76,19 @@ export function headOf(harness: Harness, repo: Repo, how: "fresh" | "if-moved"):
   });
 }
 
-/** Notes each repository's name and visibility, and ends the alerts about any that is no longer worked on. */
+/** Notes each repository's name and visibility and which are missing, and ends the alerts about any that is no longer worked on. */
 export async function rememberOrg(harness: Harness, all: readonly OrgRepo[]): Promise<void> {
   await orgMemory.mend(harness, (memory) => {
-    for (const { id, name, private: hidden } of all) {
+    for (const { id, name, private: hidden, inode } of all) {
+      for (const other of Object.values(memory.repos)) if (inode && other.inode === inode) other.inode = undefined;
       const known = knownRepo(memory.repos, id);
-      Object.assign(known, { names: [...new Set([name, ...known.names])], private: hidden });
+      Object.assign(known, { names: [...new Set([name, ...known.names])], private: hidden, inode });
     }
   });
+  await noteMissing(
+    harness,
+    all.map(({ id }) => id),
+  );
   await endAlerts(
     harness,
     ({ code, subject }) =>

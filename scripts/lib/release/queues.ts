@@ -6,6 +6,7 @@ import { allRepos, type OrgRepo } from "../harness/org.ts";
 import { hasPassed, heldByCi, isReleasable, passedOverFor } from "../rules/release.ts";
 import type { Task } from "../rules/task.ts";
 import { count, shortSha } from "../rules/text.ts";
+import { isGone } from "../state/missing-repos.ts";
 import { lineOf, releases } from "../state/releases.ts";
 import { liveTasks } from "../state/tasks.ts";
 import { clearCommand } from "../status/release-status.ts";
@@ -73,7 +74,7 @@ export async function qaQueue(harness: Harness): Promise<Waiting<Queue & { gone:
 
   const org = await allRepos(harness);
   const found = await queueOf(harness, org, (repo) => lookForQa(harness, repo), empty);
-  const gone = Object.keys(lines).filter((id) => !org.some((repo) => repo.id === id));
+  const gone = Object.keys(lines).filter((id) => !org.some((repo) => repo.id === id) && isGone(harness, id));
   if ("work" in found) return { ...found, work: { ...found.work, gone } };
   if (gone.length === 0) return found;
   return {

@@ -9,6 +9,10 @@ const Known = z.object({
   /** Its name, and then its former ones. */
   names: z.array(z.string()).default([]),
   private: z.boolean().default(true),
+  /** On the local forge, where it was last found. */
+  inode: z.string().optional(),
+  /** The first look at which the forge did not list it. */
+  missingSince: z.iso.datetime().optional(),
   /** The forge's stamp when its pull requests were last matched with tasks. */
   adopted: z.string().nullable().default(null),
   /** When its closed pull requests were last listed, and a hash of their stamps. Null if it had none. */
@@ -27,8 +31,6 @@ export const orgMemory = stateFile(
   "org.json",
   z.object({
     repos: z.record(z.string(), Known).default({}),
-    /** How many state files had been set aside at the last look. */
-    asides: z.number().default(0),
     /** The sweep that has begun and not ended. */
     sweep: z
       .object({ id: z.string(), repos: z.array(z.string()) })

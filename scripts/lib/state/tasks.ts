@@ -106,6 +106,18 @@ export function createTask(store: Store, fields: NewTask, text: string): Promise
   });
 }
 
+/** Stores a task as the forge shows it, over any older record of it, whose step and journal are then void. */
+export function rebuildTask(store: Store, fields: NewTask, text: string): Promise<Task> {
+  return exclusively(store, () => {
+    const at = iso(store.clock.now());
+    const older = findTask(store, fields.id ?? "");
+    const fresh = { movedAt: at, step: older ? older.step + 1 : 0, unfinished: 0, phase: null, phaseSince: null };
+    const task = Task.parse({ createdAt: at, ...fields, ...fresh });
+    logEvent(store, { type: "created", text, repo: task.repo, task: task.id });
+    return save(store, task);
+  });
+}
+
 /** Facts about a task. As a function, they can build on the task as it stands at that moment. */
 export type Facts = Partial<Task> | ((task: Task) => Partial<Task>);
 

@@ -1,4 +1,4 @@
-import { resolveCommit } from "../../git/git.ts";
+import { isAncestor, resolveCommit } from "../../git/git.ts";
 import type { Revision } from "../../git/revision.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import { passGate } from "../../harness/gate.ts";
@@ -14,17 +14,20 @@ import { isRequest, isUnbuilt, type Task } from "../../rules/task.ts";
 import { clip, oneLine, opening } from "../../rules/text.ts";
 import { removeFolder } from "../../sandbox/folders.ts";
 import { type Journal, taskJournal } from "../../state/journal.ts";
+import { isMissing, MISSING } from "../../state/missing-repos.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { blockForOwner, closeTask, findTask, liveTasks, moveTask, tasksOf } from "../../state/tasks.ts";
 import { baseOf, taskFolder } from "../base.ts";
 import { noRoomForBranches } from "../branch-room.ts";
 import { activityIn, coveredBy } from "../covered.ts";
 import { failed, type Step, unmoved } from "../each-task.ts";
+import { adoptPulls } from "../reconcile/adopt.ts";
 import type { Assessed } from "./assess.ts";
 import { fix } from "./fix.ts";
 import { workOn } from "./ladder.ts";
 import { planFor } from "./plan.ts";
 import { publish } from "./publish.ts";
+import { forgetBase, onLivingBase } from "./purged-base.ts";
 import { gateBefore, isMade, rivalOf, workerFor } from "./startable.ts";
 import { scratchOf } from "./work.ts";
 
@@ -59,11 +62,20 @@ async function putOff(harness: Harness, task: Task, reason: string): Promise<Ste
   return shelved ? { text: `waits for a later slate: ${oneLine(reason, 300)}` } : hindered(harness, task, reason);
 }
 
-/** A step that was begun, or a working copy that will be adopted, keeps its base. */
-async function startingPoint(harness: Harness, repo: OrgRepo, task: Task, begun: boolean): Promise<Revision | null> {
+/** A step that was begun, or a working copy that will be adopted, keeps its base, unless a force push has `purged` that. */
+async function startingPoint(
+  harness: Harness,
+  repo: OrgRepo,
+  task: Task,
+  begun: boolean,
+): Promise<Revision | "purged" | null> {
   const head = await headOf(harness, repo, "fresh");
-  const keeps = head && task.base && (begun || isRetry(task)) && (await resolveCommit(head.gitDir, task.base));
-  return head && keeps ? { gitDir: head.gitDir, sha: keeps } : head;
+  if (!head || !task.base || !(begun || isRetry(task))) return head;
+  // A change that is made has been paid for, and is moved before it is published.
+  const keeps = isMade(harness, task)
+    ? await resolveCommit(head.gitDir, task.base)
+    : await isAncestor(head.gitDir, task.base, head.sha);
+  return keeps ? { gitDir: head.gitDir, sha: task.base } : "purged";
 }
 
 async function offer(harness: Harness, repo: OrgRepo, task: Task, journal: Journal, proved: Assessed): Promise<Step> {
@@ -74,10 +86,15 @@ async function offer(harness: Harness, repo: OrgRepo, task: Task, journal: Journ
   );
   if (twin && !isRequest(task))
     return drop(harness, task, "declined", `It came out as the same change as task ${twin.id}, which was closed.`);
+  const made = await onLivingBase(harness, repo, task, journal, proved);
+  if (!made) {
+    await forgetBase(harness, task);
+    return { text: `${repo.defaultBranch} was rewritten meanwhile, so it starts again` };
+  }
   await enterPhase(harness, task, "publishing");
   try {
     // In turn, since two changes with one title would both take its branch to be free.
-    const open = (): Promise<string> => publish(harness, repo, task, journal, proved, task.base as string);
+    const open = (): Promise<string> => publish(harness, repo, task, journal, made.proved, made.base);
     return { text: `opened ${await harness.inTurn(`publish ${repo.id}`, open)}` };
   } catch (error) {
     // No worker can mend the forge's rules, so the ladder would only spend.
@@ -108,7 +125,11 @@ export async function buildTask(harness: Harness, ready: Task): Promise<Step> {
   const org = await allRepos(harness);
   await rememberOrg(harness, org);
   const repo = org.find(({ id, settings }) => id === ready.repoId && !settings.skip);
+  if (isMissing(harness, ready.repoId)) return { text: `waits, since ${MISSING}` };
   if (!repo) return drop(harness, ready, "obsolete", `${ready.repo} is gone, or skipped.`);
+  // The state may be older than the forge, as after a restore.
+  await harness.inTurn(`publish ${repo.id}`, () => adoptPulls(harness, repo, "fresh"));
+  if (!unmoved(harness, ready)) return { text: "it has a pull request already" };
   if (ready.private && !repo.private && (ready.finding || !isRequest(ready)))
     return drop(harness, ready, "obsolete", `${repo.name} has become public since this was proposed.`);
   const covered = made ? null : coveredBy(ready, await activityIn(harness, repo));
@@ -117,6 +138,7 @@ export async function buildTask(harness: Harness, ready: Task): Promise<Step> {
   const rival = !begun && ready.failures.length === 0 && rivalOf(ready, liveTasks(harness));
   if (rival && !isRequest(ready)) return putOff(harness, ready, `Task ${rival.id} has come to hold its paths.`);
   const at = await startingPoint(harness, repo, ready, begun);
+  if (at === "purged") return buildTask(harness, await forgetBase(harness, ready));
   if (!at) return hindered(harness, ready, `${repo.name} is empty.`);
   const noRoom = await noRoomForBranches(at);
   if (noRoom) return putOff(harness, ready, `${repo.name} cannot take a pull request. ${noRoom}`);

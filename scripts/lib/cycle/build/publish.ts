@@ -4,7 +4,7 @@ import { identityConfig } from "../../git/git.ts";
 import { commitTree } from "../../git/take-change.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { commitMessage, pullBody } from "../../report/pull-text.ts";
+import { commitMessage, pullBody, readTaskMarker } from "../../report/pull-text.ts";
 import type { Task } from "../../rules/task.ts";
 import { slug } from "../../rules/text.ts";
 import { iso } from "../../rules/time.ts";
@@ -57,17 +57,16 @@ export async function publish(
   const { branch, head } = await journal.once("branch", () => pushNewBranch(harness, repo, task, proved, base));
   const body = pullBody({ ...task, fingerprint }, change, await bylineOf(harness));
   const pull = await journal.once("pull", async () => {
-    // A kill may have hidden that it was opened, and the owner may have dealt with it since.
-    const earlier =
-      task.unfinished > 1
-        ? (await harness.forge.ownPulls(repo)).find((each) => each.branch === branch && each.head === head)
-        : undefined;
+    // A kill or a failed answer may have hidden that it was opened, and the owner may have dealt with it since.
+    const earlier = (await harness.forge.ownPulls(repo)).find(
+      (each) => each.branch === branch && (each.head === head || readTaskMarker(each.body)?.id === task.id),
+    );
     const { number, url } = earlier ?? (await harness.forge.openPull(repo, { branch, title: change.title, body }));
     return { number, url, openedAt: iso(harness.clock.now()) };
   });
   await moveTask(harness, task, "submit", {
     text: `Opened ${pull.url}`,
-    facts: { change, fingerprint, branch, head, pull },
+    facts: { change, fingerprint, base, branch, head, pull },
     news: true,
   });
   return pull.url;

@@ -11,6 +11,7 @@ import { hasOpenPull, isInFlight, isRequest, isUnbuilt, pathsOf, type Task } fro
 import type { Soul } from "../../settings/souls.ts";
 import { reservedAgainst } from "../../state/holders.ts";
 import { taskJournal } from "../../state/journal.ts";
+import { isMissing, MISSING } from "../../state/missing-repos.ts";
 import { yetToSpeak } from "./speakers.ts";
 
 const holdsPlace = (task: Task): boolean => (hasOpenPull(task) && isInFlight(task)) || task.stage === "building";
@@ -55,6 +56,8 @@ export const withSeatsFor = (running: readonly Task[], tasks: readonly Task[]): 
 export function holdUp(harness: Configured, task: Task, tasks: readonly Task[]): string | null {
   const { settings, clock } = harness;
   if (!task.fixer && agentOf(settings, workerFor(harness, task)) === "none") return "there is no agent";
+  // By hand, the forge is asked again.
+  if (!harness.asked && isMissing(harness, task.repoId)) return MISSING;
   if (task.stage === "building") return null;
   if (freeSeats(tasks.filter(holdsPlace), capsOf(settings), task.repoId) === 0)
     return "the cap on open pull requests is reached";

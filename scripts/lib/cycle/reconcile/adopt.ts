@@ -1,7 +1,7 @@
-import type { Issue, PullRequest, Remark } from "../../forge/forge.ts";
+import type { Issue, PullRequest } from "../../forge/forge.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { OrgRepo } from "../../harness/org.ts";
-import { descriptionOf, readTaskMarker, readVerdictMarker } from "../../report/pull-text.ts";
+import { descriptionOf, readTaskMarker } from "../../report/pull-text.ts";
 import { closedIssues } from "../../rules/closed-issues.ts";
 import { hashOf } from "../../rules/hash.ts";
 import { isReleaseBranch } from "../../rules/release.ts";
@@ -10,26 +10,17 @@ import { since } from "../../rules/schedule.ts";
 import { isFinished, type Task } from "../../rules/task.ts";
 import { clip, oneLine, visibleText } from "../../rules/text.ts";
 import { HOUR, iso } from "../../rules/time.ts";
-import { objection, reviewFeedback } from "../../rules/verdict.ts";
+import { objection } from "../../rules/verdict.ts";
+import { taskJournal } from "../../state/journal.ts";
 import { knownRepo, orgMemory } from "../../state/org-memory.ts";
-import { createTask, findTask, idFor, moveTask, type NewTask, tasksOf } from "../../state/tasks.ts";
+import { createTask, findTask, idFor, moveTask, type NewTask, rebuildTask, tasksOf } from "../../state/tasks.ts";
 import { retryId, tryAgain } from "../requests/retry.ts";
 import { closingOf } from "./closing.ts";
 import { followPull, hasLabel } from "./follow-pull.ts";
-import { ownWords } from "./remarks.ts";
+import { resumeOpen, standing } from "./posted.ts";
 
 /** A comment on a closed pull request moves no repository's stamp, so those are listed again this often. */
 const REREAD_CLOSED = { github: 2 * HOUR, local: 0 };
-
-/** The verdicts so far, oldest first. One in heartbeat's own reply is the last before it, carried over a rebase. */
-function verdictsIn(remarks: readonly Remark[]): NonNullable<Task["review"]>[] {
-  let summary = "";
-  return remarks.flatMap(({ author, body }) => {
-    const found = author.is === "trusted" ? undefined : readVerdictMarker(body);
-    if (found && author.is === "reviewer") summary = ownWords(body);
-    return found ? [{ ...found, summary, findings: [], reviewers: [] }] : [];
-  });
-}
 
 /** A task for a pull request, from what any pull request says of itself. */
 function taskFor(repo: OrgRepo, pull: PullRequest, now: number): Omit<NewTask, "source" | "stage"> {
@@ -53,28 +44,6 @@ function taskFor(repo: OrgRepo, pull: PullRequest, now: number): Omit<NewTask, "
   };
 }
 
-/** Where an open pull request stands, going by what the two Apps have posted on it. */
-function standing(pull: PullRequest, remarks: readonly Remark[]): Pick<NewTask, "stage"> & Partial<Task> {
-  const verdicts = verdictsIn(remarks);
-  const review = verdicts.findLast(({ head }) => head === pull.head) ?? null;
-  // A head is judged twice once it is reopened, and the reason for the closing before that is no feedback.
-  const judged = remarks.map(({ author, body }) => author.is === "reviewer" && readVerdictMarker(body)?.head);
-  const again = judged.findLastIndex((head, at) => head && judged.indexOf(head) < at);
-  const replied = remarks.findLastIndex(({ author }) => author.is === "heartbeat");
-  const answered = remarks.slice(0, Math.max(again, replied) + 1);
-  const revisions = verdicts.filter(({ verdict, head }) => verdict === "revise" && head !== pull.head).length;
-  const disputed = review?.verdict === "close";
-  return {
-    stage: review?.verdict === "merge" ? "reviewed" : "submitted",
-    review,
-    blocked: disputed ? { kind: "human", reason: objection(review) } : null,
-    reopened: again >= 0 || verdicts.some(({ verdict }) => verdict === "close"),
-    feedback: review?.verdict === "revise" ? [{ from: "review", text: reviewFeedback(review) }] : [],
-    rounds: { review: revisions, ci: 0 },
-    seen: { stamp: "", remarks: answered.map(({ id }) => id), redHead: null },
-  };
-}
-
 async function adoptOpen(harness: Harness, repo: OrgRepo, pull: PullRequest, task: NewTask): Promise<void> {
   const { forge } = harness;
   const text = `Adopted ${pull.url}`;
@@ -83,17 +52,18 @@ async function adoptOpen(harness: Harness, repo: OrgRepo, pull: PullRequest, tas
   // A worker may have added to a fixer's change, and running the fixer again would undo that.
   const revised = remarks.some(({ author, state }) => author.is === "trusted" || state === "changes");
   const open = { ...task, ...stands, builder: revised && task.fixer ? "worker" : null };
-  if ((await forge.pullCommits(repo, pull.number)).some(({ ours }) => !ours)) {
-    const blocked = { kind: "human", reason: "Someone else has pushed to its branch, so it is theirs now." } as const;
-    await createTask(harness, { ...open, stage: "submitted", feedback: [], handedOver: true, blocked }, text);
-  } else if (stands.review?.verdict === "revise") {
-    // Blocked from the start, so that a kill before the move below cannot let it through.
-    const blocked = { kind: "rework", reason: "Waiting to deal with the review." } as const;
-    const adopted = await createTask(harness, { ...open, blocked }, text);
-    await moveTask(harness, adopted, "send-back", { text: "The review asks for a revision" });
-  } else {
-    await createTask(harness, open, text);
-  }
+  const blocked = { kind: "human", reason: "Someone else has pushed to its branch, so it is theirs now." } as const;
+  const theirs = (await forge.pullCommits(repo, pull.number)).some(({ ours }) => !ours);
+  await resumeOpen(
+    harness,
+    theirs ? { ...open, stage: "submitted", feedback: [], handedOver: true, blocked } : open,
+    text,
+  );
+}
+
+/** What an older record of a task knows, and its pull request does not. */
+function keptOf({ title, why, source, rank, picked, proposal, finding, answer, usd, sessions }: Task): Partial<Task> {
+  return { title, why, source, rank, picked, proposal, finding, answer, usd, sessions };
 }
 
 async function adopt(
@@ -105,12 +75,14 @@ async function adopt(
 ): Promise<void> {
   const now = harness.clock.now();
   const marked = readTaskMarker(pull.body);
+  const older = findTask(harness, id);
   const task: NewTask = {
     ...taskFor(repo, pull, now),
     source: "adopted",
     // A merged one refuses nothing, so its files are not worth a request.
     paths: marked || pull.state === "merged" ? [] : (await harness.forge.pullPaths(repo, pull.number)).slice(0, 100),
     ...marked,
+    ...(older && keptOf(older)),
     id,
     // Straight to the archive, which leaves an old branch as the owner left it.
     stage: "archived",
@@ -118,12 +90,12 @@ async function adopt(
   const text = `Adopted ${pull.url}`;
   if (pull.state === "open") return adoptOpen(harness, repo, pull, task);
   if (pull.state === "merged") {
-    await createTask(harness, { ...task, merged: "main", shippedAt: iso(pull.closedAt ?? pull.createdAt) }, text);
+    await rebuildTask(harness, { ...task, merged: "main", shippedAt: iso(pull.closedAt ?? pull.createdAt) }, text);
     return;
   }
   const { closed, retry, remarks } = await closingOf(harness, repo, pull);
   const seen = { stamp: pull.stamp, remarks, redHead: null };
-  const refused = await createTask(harness, { ...task, closed, seen }, text);
+  const refused = await rebuildTask(harness, { ...task, closed, seen }, text);
   // Another try that was lost with the state, before it had a pull request of its own.
   const tried = all.some(({ body }) => readTaskMarker(body)?.id === retryId(refused));
   if (retry && marked && !tried && since(closed.at, now) < SOFT_NO) await tryAgain(harness, refused, retry.advice);
@@ -131,12 +103,17 @@ async function adopt(
 
 /**
  * Gives each of the App's pull requests a task: those from before this program, and those whose state was lost.
- * Also notices what has become of a closed one. While the repository's stamp stands, it looks only for comments on those.
+ * Also notices what has become of a closed one. While the repository's stamp stands, it looks only for comments on those,
+ * unless asked for a `fresh` look.
  */
-export async function adoptPulls(harness: Harness, repo: OrgRepo): Promise<string[]> {
+export async function adoptPulls(
+  harness: Harness,
+  repo: OrgRepo,
+  how: "fresh" | "if-moved" = "if-moved",
+): Promise<string[]> {
   const now = harness.clock.now();
   const { adopted, closedPulls: last } = orgMemory.read(harness).repos[repo.id] ?? {};
-  const unmoved = adopted === repo.stamp;
+  const unmoved = how === "if-moved" && adopted === repo.stamp;
   const lately = last && since(last.at, now) < REREAD_CLOSED[harness.forge.kind];
   if (unmoved && (last === null || lately)) return [];
   const pulls = (await harness.forge.ownPulls(repo)).filter(({ branch }) => !isReleaseBranch(branch));
@@ -155,9 +132,12 @@ export async function adoptPulls(harness: Harness, repo: OrgRepo): Promise<strin
     }
     const markedId = readTaskMarker(pull.body)?.id;
     const holder: Task | null = markedId ? findTask(harness, markedId) : null;
-    // Its task was killed between opening it and noting that, and will carry on by itself.
-    if (holder && !holder.pull && !isFinished(holder) && holder.base) continue;
-    await adopt(harness, repo, pull, markedId && !holder ? markedId : idFor("pull", repo.id, pull.number), pulls);
+    // A task that knows of no pull request is from a backup, or was cut short between opening it and noting that.
+    const unaware = holder?.repoId === repo.id && !holder.pull && !isFinished(holder);
+    // The second kind has its proof on record, and carries on by itself.
+    if (unaware && taskJournal(harness, holder).recall<{ head: string }>("branch")?.head === pull.head) continue;
+    const id = markedId && (unaware || !holder) ? markedId : idFor("pull", repo.id, pull.number);
+    await adopt(harness, repo, pull, id, pulls);
     if (pull.state === "open") lines.push(`${repo.name}#${pull.number}: adopted`);
   }
   await orgMemory.edit(harness, ({ repos }) =>

@@ -3,12 +3,14 @@ import { treeOf } from "../../git/diff.ts";
 import { resolveCommit } from "../../git/git.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf } from "../../harness/org.ts";
+import { readVerdictMarker } from "../../report/pull-text.ts";
 import { isLabel } from "../../rules/label.ts";
 import { isFinished, isTheirs, pathsOf, type Task } from "../../rules/task.ts";
 import { iso } from "../../rules/time.ts";
 import { closeTask, findTask, moveTask, noteOnTask } from "../../state/tasks.ts";
 import { latestTry, tryAgain } from "../requests/retry.ts";
 import { closingOf } from "./closing.ts";
+import { resumeOpen, standing } from "./posted.ts";
 
 async function followClosing(harness: Harness, repo: Repo, task: Task, pull: PullRequest): Promise<string | null> {
   if (isFinished(task) && task.seen.stamp === pull.stamp) return null;
@@ -32,6 +34,18 @@ async function followClosing(harness: Harness, repo: Repo, task: Task, pull: Pul
   return `closed (${closed.by})${again ? ", and it gets another try" : ""}`;
 }
 
+/** A state folder from a backup knows nothing of later revisions, but the verdict on one shows that it was heartbeat's. */
+async function catchUpWithOwnPush(harness: Harness, repo: Repo, task: Task, pull: PullRequest): Promise<boolean> {
+  const remarks = await harness.forge.conversation(repo, pull.number);
+  const judged = remarks.findLast(({ author, body }) => author.is !== "trusted" && readVerdictMarker(body));
+  if (!judged || readVerdictMarker(judged.body)?.head !== pull.head) return false;
+  if (judged.at <= Date.parse(task.headAt ?? task.movedAt)) return false;
+  if ((await harness.forge.pullCommits(repo, pull.number)).some(({ ours }) => !ours)) return false;
+  const known = { head: pull.head, base: null, change: null, paths: pathsOf(task), merged: null, failures: [] };
+  await resumeOpen(harness, { ...task, ...known, ...standing(pull, remarks) }, `Caught up with ${pull.url}`);
+  return true;
+}
+
 /** A head that the task does not know is someone else's, unless heartbeat's own push explains it. */
 async function followHead(harness: Harness, repo: Repo, task: Task, pull: PullRequest): Promise<string | null> {
   const gitDir = (await headOf(harness, repo, "fresh"))?.gitDir;
@@ -44,11 +58,20 @@ async function followHead(harness: Harness, repo: Repo, task: Task, pull: PullRe
     task.pushing === (await treeOf({ gitDir, sha: tip })) &&
     (await harness.forge.pullCommits(repo, pull.number)).every(({ ours }) => ours);
   if (cutShort) return noteOnTask(harness, task, { head: tip, pushing: null }).then(() => null);
+  if (!task.handedOver && (await catchUpWithOwnPush(harness, repo, task, pull)))
+    return "caught up with its later revision";
   await moveTask(harness, task, "hand-over", {
     text: "Someone else pushed to its branch",
     facts: { head: pull.head, change: null, paths: pathsOf(task) },
   });
   return task.handedOver ? null : "someone else pushed to it, so it is theirs now";
+}
+
+/** A repository that has just gone out of reach hides its pull requests too. A list is whole, or it throws. */
+async function followAbsence(harness: Harness, repo: Repo, task: Task): Promise<string | null> {
+  const listed = await (isTheirs(task) ? harness.forge.openPulls(repo) : harness.forge.ownPulls(repo));
+  if (listed.some(({ number }) => number === task.pull?.number)) return null;
+  return (await closeTask(harness, task, "obsolete", "Its pull request is gone.")) && "its pull request is gone";
 }
 
 export const hasLabel = ({ labels }: PullRequest): boolean => labels.some(isLabel);
@@ -72,10 +95,7 @@ export async function followPull(
   task: Task,
   pull: PullRequest | null,
 ): Promise<string | null> {
-  if (!pull)
-    return isFinished(task)
-      ? null
-      : (await closeTask(harness, task, "obsolete", "Its pull request is gone.")) && "its pull request is gone";
+  if (!pull) return isFinished(task) ? null : followAbsence(harness, repo, task);
   if (pull.state === "merged") {
     if (task.shippedAt) return null;
     const facts = { shippedAt: iso(pull.closedAt ?? harness.clock.now()) };

@@ -1,13 +1,15 @@
 import type { Harness } from "../../harness/harness.ts";
-import type { OrgRepo } from "../../harness/org.ts";
+import { headOf, type OrgRepo } from "../../harness/org.ts";
 import { since } from "../../rules/schedule.ts";
 import { isFinished, isTheirs, type Task } from "../../rules/task.ts";
 import { HOUR } from "../../rules/time.ts";
+import { isMissing } from "../../state/missing-repos.ts";
 import { knownRepo, orgMemory } from "../../state/org-memory.ts";
 import { closeTask, noteOnTask } from "../../state/tasks.ts";
 import { awaitsItsDeploy } from "./candidate-standing.ts";
 import { ciState, readCi, sendBackForCi } from "./ci.ts";
 import { followPull } from "./follow-pull.ts";
+import { lostBase, sendBackStranded } from "./footing.ts";
 import { takeRemarks } from "./remarks.ts";
 import { sendBack } from "./send-back.ts";
 
@@ -15,14 +17,17 @@ import { sendBack } from "./send-back.ts";
 const AFTERTHOUGHT = HOUR;
 
 async function dropWithRepo(harness: Harness, task: Task): Promise<string | null> {
-  if (isFinished(task)) return null;
+  if (isFinished(task) || isMissing(harness, task.repoId)) return null;
   // Should the repository come back, its open pull requests have to be found again.
   await orgMemory.edit(harness, ({ repos }) => Object.assign(knownRepo(repos, task.repoId), { adopted: null }));
   await closeTask(harness, task, "obsolete", `${task.repo} is gone, or skipped.`);
   return "its repository is gone, or skipped";
 }
 
-/** Brings one task in line with the forge. Gives what happened, or null if nothing has. */
+/**
+ * Brings one task in line with the forge. Gives what happened, or null if nothing has.
+ * Without a `repo`, `rememberOrg` has to have looked first.
+ */
 export async function reconcileTask(harness: Harness, repo: OrgRepo | undefined, found: Task): Promise<string | null> {
   if (!repo) return dropWithRepo(harness, found);
   const over = found.closed && (isTheirs(found) || since(found.closed.at, harness.clock.now()) >= AFTERTHOUGHT);
@@ -36,6 +41,10 @@ export async function reconcileTask(harness: Harness, repo: OrgRepo | undefined,
   // A step that was cut short finishes first, since a move now would void its journal.
   if (task.unfinished > 0) return null;
 
+  const main = await headOf(harness, repo, "if-moved");
+  const stranded =
+    main && (await lostBase(harness, repo, task, pull, main)) && (await sendBackStranded(harness, repo, task));
+  if (stranded) return stranded;
   const commented = await takeRemarks(harness, repo, task, pull);
   if (commented || task.handedOver) return commented;
   if (pull.conflicts && !task.feedback.some(({ from }) => from === "conflict")) {

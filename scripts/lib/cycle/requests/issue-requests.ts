@@ -64,6 +64,8 @@ export async function takeLabelled(harness: Harness, org: readonly OrgRepo[], on
     const repo = org.find(({ id }) => id === task.repoId);
     const stands = ({ number, requested }: Issue): boolean => number === task.issue && requested;
     if (!repo || requests.some((each) => each.repo.id === repo.id && stands(each.issue))) continue;
+    // The list of requests passes over a repository that did not answer, and this one throws.
+    if ((await harness.forge.issues(repo)).some(stands)) continue;
     const reason = `Issue #${task.issue} was closed, lost its label, or was edited by an outsider. Label it anew to ask again.`;
     await closeTask(harness, task, "obsolete", reason);
     lines.push(`${repo.name}#${task.issue}: dropped. ${reason}`);

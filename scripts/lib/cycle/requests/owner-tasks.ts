@@ -1,12 +1,12 @@
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { allRepos, bareName, named, type OrgRepo, orgRepos, topicIn } from "../../harness/org.ts";
+import { allRepos, bareName, named, type OrgRepo, topicIn } from "../../harness/org.ts";
 import { replyBody } from "../../report/pull-text.ts";
 import { standingOf } from "../../report/standing.ts";
 import { marker } from "../../rules/marker.ts";
 import { Problem, Wait } from "../../rules/problem.ts";
 import { kindOfRequest } from "../../rules/request-kind.ts";
-import { isFinished, isTheirs, type Kind, type Size, type Task } from "../../rules/task.ts";
+import { hasOpenPull, isFinished, isTheirs, type Kind, type Size, type Task } from "../../rules/task.ts";
 import { oneLine, paragraphs, visibleText } from "../../rules/text.ts";
 import { nearMiss } from "../../settings/near-miss.ts";
 import { wake } from "../../state/schedule.ts";
@@ -93,8 +93,16 @@ export async function unblockTask(store: Store, task: Task, said = ""): Promise<
 
 /** The owner's no. Its pull request is closed too, unless someone else has pushed to it. */
 export async function refuseTask(harness: Harness, task: Task, reason: string): Promise<Task> {
-  const repo =
-    task.pull && !isFinished(task) ? (await orgRepos(harness)).find(({ id }) => id === task.repoId) : undefined;
+  const open = hasOpenPull(task);
+  const listed = open ? (await allRepos(harness)).find(({ id }) => id === task.repoId) : undefined;
+  // Left open, it would pass for reopened once its repository is back.
+  if (open && !listed)
+    throw new Problem(
+      "refused",
+      `${task.repo} is missing, so its pull request cannot be closed.`,
+      "Try again once it is back. If it is gone for good, its tasks are closed after seven days.",
+    );
+  const repo = listed?.settings.skip ? undefined : listed;
   const pull = repo && (await currentPull(harness, repo, task));
   const now = findTask(harness, task.id) ?? task;
   if (isFinished(now)) throw new Problem("refused", `Task ${task.id} has ended already: ${standingOf(now)}.`);

@@ -5,6 +5,7 @@ import { messageOf, Problem } from "../../rules/problem.ts";
 import { since } from "../../rules/schedule.ts";
 import { needsRework, placeOf, type Task, titleOf } from "../../rules/task.ts";
 import { MINUTE, SECOND } from "../../rules/time.ts";
+import { isMissing } from "../../state/missing-repos.ts";
 import { liveTasks } from "../../state/tasks.ts";
 import { failed, isNobodysFault, unmoved } from "../each-task.ts";
 import { ciState, sendBackForCi } from "../reconcile/ci.ts";
@@ -20,7 +21,11 @@ const soulsOf = (panel: Panel): string[] => [panel.primary, panel.light].flatMap
 export function reviewQueue(harness: Harness): Waiting<Task[]> | Idle {
   const now = harness.clock.now();
   const submitted = liveTasks(harness).filter(
-    (task) => task.stage === "submitted" && !task.blocked && task.id === (harness.only?.task ?? task.id),
+    (task) =>
+      task.stage === "submitted" &&
+      !task.blocked &&
+      task.id === (harness.only?.task ?? task.id) &&
+      (harness.asked || !isMissing(harness, task.repoId)),
   );
   // A tick reviews twice, and must not spend a failed review's retry within seconds.
   const rested = submitted.filter(
@@ -64,7 +69,7 @@ async function whenSettled(batch: Batch, task: Task): Promise<{ repo: OrgRepo; n
     if (ci?.is === "pending") return null;
     if (repo && ci?.is === "settled") return { repo, notes: ci.notes };
     if (repo && ci?.is === "red") run.say(task, await sendBackForCi(harness, repo, task, ci.checks));
-    else run.say(task, repo ? "it changed meanwhile, and was not reviewed" : "its repository is gone, or skipped");
+    else run.say(task, repo ? "it changed meanwhile, and was not reviewed" : "its repository is missing, or skipped");
   } catch (error) {
     if (isNobodysFault(error)) throw error;
     await run.step(task, () => failed(harness, task, `its CI could not be read: ${messageOf(error)}`));

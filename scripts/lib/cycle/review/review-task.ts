@@ -7,7 +7,7 @@ import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo } from "../../harness/org.ts";
 import { reviewBody } from "../../report/pull-text.ts";
 import { scrubMarkdown } from "../../report/scrub.ts";
-import type { Task } from "../../rules/task.ts";
+import { isTheirs, type Task } from "../../rules/task.ts";
 import { oneLine, paragraphs } from "../../rules/text.ts";
 import { jointVerdict, objection, reviewFeedback, type Voice } from "../../rules/verdict.ts";
 import { taskJournal } from "../../state/journal.ts";
@@ -17,6 +17,7 @@ import { measure } from "../build/assess.ts";
 import { claimIn } from "../build/describe.ts";
 import { failed, type Step } from "../each-task.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
+import { lostBase, sendBackStranded } from "../reconcile/footing.ts";
 import type { Panel } from "./panel.ts";
 import { type Hearing, hear } from "./reviewers.ts";
 
@@ -80,6 +81,8 @@ export async function reviewTask(
   const journal = taskJournal(harness, found);
   const [pull, main] = [await currentPull(harness, repo, found), await headOf(harness, repo, "fresh")];
   if (!pull || !main || !(await hasHead(harness, repo, main, pull))) return MOVED_ON;
+  if (!isTheirs(found) && (await lostBase(harness, repo, found, pull, main)))
+    return { text: (await sendBackStranded(harness, repo, found)) ?? MOVED_ON.text };
   const task = await withProof(harness, { repo, task: found, pull, main, ciNotes, journal }, main);
   const hearing = { repo, task, pull, main, ciNotes, journal };
 

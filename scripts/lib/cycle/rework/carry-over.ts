@@ -1,5 +1,6 @@
 import { relock } from "../../../core/fixers/relock.ts";
 import type { Base } from "../../../core/proof/context.ts";
+import { resolveCommit } from "../../git/git.ts";
 import { rebase } from "../../git/rebase.ts";
 import { openScratch } from "../../git/take-change.ts";
 import type { Harness } from "../../harness/harness.ts";
@@ -13,17 +14,30 @@ export interface Carried {
   conflicts: string[];
   /** Lockfiles that are still the base's. */
   staleLockfiles: string[];
+  /** Files that are the base's, since the change to them held what a force push took out. */
+  dropped?: string[];
 }
 
-export async function carryOver(harness: Harness, task: Task, base: Base, head: string): Promise<Carried> {
+/** Whether scripts alone have brought all of the change over. */
+export const isWhole = ({ conflicts, staleLockfiles, dropped = [] }: Carried): boolean =>
+  conflicts.length + staleLockfiles.length + dropped.length === 0;
+
+export async function carryOver(
+  harness: Harness,
+  task: Task,
+  base: Base,
+  head: string,
+  lostBase: string | null,
+): Promise<Carried> {
   const main = base.project.revision;
   const gitDir = scratchOf(harness, task);
   await openScratch(gitDir, main);
-  await openScratch(gitDir, { gitDir: main.gitDir, sha: head });
-  const { revision, conflicts, lockfiles } = await rebase({ gitDir, sha: head }, main.sha);
+  if (!(await resolveCommit(gitDir, `refs/kept/${head}`)))
+    await openScratch(gitDir, { gitDir: main.gitDir, sha: head });
+  const { revision, conflicts, lockfiles, dropped } = await rebase({ gitDir, sha: head }, main.sha, lostBase);
   const relocked =
     lockfiles.length > 0 && conflicts.length === 0
       ? await relock(workshopOf(harness), base, revision, lockfiles, { gitDir, sha: head })
       : null;
-  return { sha: (relocked ?? revision).sha, conflicts, staleLockfiles: relocked ? [] : lockfiles };
+  return { sha: (relocked ?? revision).sha, conflicts, staleLockfiles: relocked ? [] : lockfiles, dropped };
 }

@@ -22,8 +22,9 @@ import { claimIn } from "../build/describe.ts";
 import { fix } from "../build/fix.ts";
 import { failuresText } from "../build/plan.ts";
 import { scratchOf, work } from "../build/work.ts";
+import { lostBase } from "../reconcile/footing.ts";
 import { buildVariables, conversationText, taskVariables } from "../task-brief.ts";
-import { type Carried, carryOver } from "./carry-over.ts";
+import { type Carried, carryOver, isWhole } from "./carry-over.ts";
 
 export interface Revising {
   repo: OrgRepo;
@@ -34,7 +35,14 @@ export interface Revising {
 }
 
 export type Revised =
-  | { outcome: "push"; proved: Assessed; reply: string; builder: string | null; onlyRebased?: true }
+  | {
+      outcome: "push";
+      proved: Assessed;
+      reply: string;
+      builder: string | null;
+      onlyRebased?: true /** The worker left the files as a script had carried them over. */;
+      sameFiles?: boolean;
+    }
   | { outcome: "moot" }
   | { outcome: "answered" | "declined"; reply: string }
   | { outcome: "obsolete" | "failed" | "needs-owner"; reason: string };
@@ -64,7 +72,7 @@ async function byScript(
       builder: null,
     };
   }
-  if (carried.conflicts.length + carried.staleLockfiles.length > 0) return { trouble: "" };
+  if (!isWhole(carried)) return { trouble: "" };
   const revision = { gitDir: scratchOf(harness, task), sha: carried.sha };
   if ((await treeOf(revision)) === (await treeOf(base.project.revision)))
     return { outcome: "obsolete", reason: `${repo.defaultBranch} now holds this change.` };
@@ -76,7 +84,11 @@ async function byScript(
   return { outcome: "push", proved: assessment, reply, builder: task.builder, onlyRebased: true };
 }
 
-function stateText({ task, base }: Revising, { conflicts, staleLockfiles }: Carried, trouble: string): string {
+function stateText(
+  { task, base }: Revising,
+  { conflicts, staleLockfiles, dropped = [] }: Carried,
+  trouble: string,
+): string {
   if (task.handedOver)
     return "A maintainer has pushed to this branch, so it is theirs and nothing that you change will be pushed. Answer in words, with `answered`.";
   return paragraphs(
@@ -85,6 +97,8 @@ function stateText({ task, base }: Revising, { conflicts, staleLockfiles }: Carr
       `Moving it there left conflicts to resolve, so that both sides' intent survives, in ${pathsText(conflicts, 40)}. A file without markers was deleted on one side.`,
     staleLockfiles.length > 0 &&
       `Generate ${pathsText(staleLockfiles)} again with its own tool: it is now the default branch's.`,
+    dropped.length > 0 &&
+      `The default branch was rewritten, and the change to ${pathsText(dropped, 40)} touched what was taken out of it, so that part is undone. Make it again where it still applies, and bring nothing back that was removed.`,
     trouble,
     failuresText(task),
   );
@@ -151,9 +165,15 @@ async function byWorker(harness: Harness, revising: Revising, carried: Carried, 
     return worked.result.forOwner ? inPrivate(worked.result) : { outcome: worked.outcome, reply };
   const sameTree = (await treeOf({ gitDir: revision.gitDir, sha: worked.sha })) === (await treeOf(revision));
   const sameWords = worked.change.summary === before.summary && worked.change.title === before.title;
-  if (sameTree && sameWords && carried.conflicts.length === 0)
+  if (sameTree && sameWords && carried.conflicts.length === 0 && !carried.dropped?.length)
     return { outcome: "failed", reason: "the worker said that it was done, but changed nothing" };
-  return { outcome: "push", proved: worked, reply: reply || "Revised.", builder: soul.name };
+  return {
+    outcome: "push",
+    proved: worked,
+    reply: reply || "Revised.",
+    builder: soul.name,
+    sameFiles: sameTree && isWhole(carried),
+  };
 }
 
 /** Works out a task's answer to its feedback. It writes nothing to the forge. */
@@ -162,9 +182,10 @@ export async function revise(harness: Harness, revising: Revising): Promise<Revi
   if (task.handedOver) return byWorker(harness, revising, { sha: pull.head, conflicts: [], staleLockfiles: [] }, "");
   const onlyConflict = task.feedback.every(({ from }) => from === "conflict");
   const main = base.project.revision;
+  const lost = await lostBase(harness, revising.repo, task, pull, main);
   // GitHub's word on a conflict can outlive the push that ended it.
-  if (onlyConflict && (await isAncestor(main.gitDir, main.sha, pull.head))) return { outcome: "moot" };
-  const carried = await journal.once("carried", () => carryOver(harness, task, base, pull.head));
+  if (onlyConflict && !lost && (await isAncestor(main.gitDir, main.sha, pull.head))) return { outcome: "moot" };
+  const carried = await journal.once("carried", () => carryOver(harness, task, base, pull.head, lost));
   const scripted = onlyConflict
     ? await journal.once("scripted", () => byScript(harness, revising, carried))
     : { trouble: "" };

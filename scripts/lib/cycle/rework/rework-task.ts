@@ -1,9 +1,9 @@
 import { mergeBase, readDiff, treeOf } from "../../git/diff.ts";
-import { resolveCommit } from "../../git/git.ts";
+import { isAncestor } from "../../git/git.ts";
 import { samePatch } from "../../git/guards.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { allRepos, headOf } from "../../harness/org.ts";
+import { allRepos, headOf, rememberOrg } from "../../harness/org.ts";
 import { obeyPause } from "../../harness/pause.ts";
 import { fitForPublic } from "../../harness/privacy.ts";
 import { replyBody } from "../../report/pull-text.ts";
@@ -12,7 +12,8 @@ import { pathsOf, placeOf, type Task } from "../../rules/task.ts";
 import { oneLine, paragraphs } from "../../rules/text.ts";
 import { iso } from "../../rules/time.ts";
 import { logEvent } from "../../state/events.ts";
-import { taskJournal } from "../../state/journal.ts";
+import { dropJournal, taskJournal } from "../../state/journal.ts";
+import { MISSING } from "../../state/missing-repos.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { closeTask, moveTask, noteOnTask } from "../../state/tasks.ts";
 import { removeFolder } from "../../toolchain/folders.ts";
@@ -23,6 +24,7 @@ import { scratchOf } from "../build/work.ts";
 import { failed, type Step } from "../each-task.ts";
 import { readCi } from "../reconcile/ci.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
+import { lostBase } from "../reconcile/footing.ts";
 import { excuseCi, redChecksOf } from "./excuse-ci.ts";
 import { type Revised, type Revising, revise } from "./revise.ts";
 
@@ -51,14 +53,20 @@ async function leftToOwner(harness: Harness, task: Task, reason: string, feedbac
   return { text: `waits for you: ${oneLine(reason, 300)}` };
 }
 
-/** Whether the patch is the one that was approved. Only a script's rebase may have altered changelogs and lockfiles. */
-async function verdictStands(harness: Harness, { task, pull, base }: Revising, revised: Push): Promise<boolean> {
+/** A verdict carries over to the same tree, and through a script's rebase that altered only changelogs and lockfiles. */
+async function verdictStands(harness: Harness, { repo, task, pull, base }: Revising, revised: Push): Promise<boolean> {
   if (task.review?.verdict !== "merge" || task.review.head !== pull.head) return false;
-  const gitDir = scratchOf(harness, task);
-  const [main, old] = [base.project.revision.sha, { gitDir, sha: pull.head }];
-  const before = await readDiff(old, await mergeBase(old, main));
-  const after = await readDiff({ gitDir, sha: revised.proved.sha }, main);
-  return before !== null && after !== null && (revised.onlyRebased ? samePatch : Bun.deepEquals)(before, after);
+  const [gitDir, main] = [scratchOf(harness, task), base.project.revision];
+  const [old, revision] = [
+    { gitDir: main.gitDir, sha: pull.head },
+    { gitDir, sha: revised.proved.sha },
+  ];
+  const lost = await lostBase(harness, repo, task, pull, main);
+  if (!lost && (await treeOf(old)) === (await treeOf(revision))) return true;
+  if (!revised.onlyRebased && !revised.sameFiles) return false;
+  const before = await readDiff(old, lost ?? (await mergeBase(old, main.sha)));
+  const after = await readDiff(revision, main.sha);
+  return before !== null && after !== null && samePatch(before, after);
 }
 
 async function push(harness: Harness, revising: Revising, revised: Push): Promise<Step> {
@@ -66,7 +74,15 @@ async function push(harness: Harness, revising: Revising, revised: Push): Promis
   const { proved, builder } = revised;
   const { change, fingerprint } = proved;
   const from = base.project.revision.sha;
-  if ((await harness.forge.pullCommits(repo, pull.number)).some(({ ours }) => !ours)) {
+  const main = await headOf(harness, repo, "fresh");
+  if (!main || !(await isAncestor(main.gitDir, from, main.sha))) {
+    dropJournal(harness, task.id);
+    return { text: `${repo.defaultBranch} was rewritten meanwhile, so its rework starts again` };
+  }
+  // After a force push, the forge lists what was purged among the pull request's commits.
+  const lost = await lostBase(harness, repo, task, pull, main);
+  const commits = await harness.forge.pullCommits(repo, pull.number);
+  if (commits.slice(commits.findIndex(({ sha }) => sha === lost) + 1).some(({ ours }) => !ours)) {
     await moveTask(harness, task, "hand-over", { text: "Someone else has pushed to its branch" });
     return MOVED_ON;
   }
@@ -155,6 +171,8 @@ export async function reworkTask(harness: Harness, task: Task): Promise<Step> {
   obeyPause(harness);
   const org = await allRepos(harness);
   const repo = org.find(({ id, settings }) => id === task.repoId && !settings.skip);
+  if (!org.some(({ id }) => id === task.repoId))
+    return rememberOrg(harness, org).then(() => ({ text: `waits, since ${MISSING}` }));
   const pull = repo && (await currentPull(harness, repo, task));
   const main = repo && (await headOf(harness, repo, "fresh"));
   if (!repo || !pull || !main) return MOVED_ON;
@@ -165,9 +183,12 @@ export async function reworkTask(harness: Harness, task: Task): Promise<Step> {
       `It now targets ${pull.target}, and heartbeat works only on ${repo.defaultBranch}.`,
     );
 
+  // Work on a base that has been purged since would bring that back.
+  const begunAt = taskJournal(harness, task).recall<string>("base");
+  if (begunAt && !(await isAncestor(main.gitDir, begunAt, main.sha))) dropJournal(harness, task.id);
   const journal = taskJournal(harness, task);
-  const sha = await resolveCommit(main.gitDir, await journal.once("base", async () => main.sha));
-  const base = await baseOf(harness, repo, { gitDir: main.gitDir, sha: sha ?? main.sha }, org);
+  const sha = await journal.once("base", async () => main.sha);
+  const base = await baseOf(harness, repo, { gitDir: main.gitDir, sha }, org);
   if (!base.usable) return leftToOwner(harness, task, `${repo.name} cannot be built: ${base.cause}`);
   harness.progress(`${repo.name}#${pull.number}: reworking`);
   const revised = await journal.once("revised", () => revise(harness, { repo, task, pull, base, journal }));

@@ -1,0 +1,51 @@
+import { isFinished } from "../rules/task.ts";
+import { DAY, HOUR, iso } from "../rules/time.ts";
+import { endAlerts, raiseAlert } from "./alerts.ts";
+import { knownRepo, orgMemory } from "./org-memory.ts";
+import { releases } from "./releases.ts";
+import type { Store } from "./store.ts";
+import { liveTasks } from "./tasks.ts";
+
+// A disk can mount late, and an App can lose a repository for a weekend. Its work stands still, and nothing is undone.
+
+const GONE_AFTER = 7 * DAY;
+const TOLD_AFTER = HOUR;
+
+export const MISSING = "its repository is missing";
+
+/** How long the forge has not listed a repository, or null if it did at the last look. */
+function missingFor(store: Store, repoId: string): number | null {
+  const since = orgMemory.read(store).repos[repoId]?.missingSince;
+  return since ? store.clock.now() - Date.parse(since) : null;
+}
+
+/** Whether it was not there at the last look, and may yet come back. */
+export const isMissing = (store: Store, repoId: string): boolean =>
+  (missingFor(store, repoId) ?? GONE_AFTER) < GONE_AFTER;
+
+/** Whether it has been missing for so long that its work may be closed and its records dropped. */
+export const isGone = (store: Store, repoId: string): boolean => (missingFor(store, repoId) ?? 0) >= GONE_AFTER;
+
+/** Notes which repositories the forge no longer lists, and tells the owner of any that has work waiting. */
+export async function noteMissing(store: Store, present: readonly string[]): Promise<void> {
+  const [now, tasks] = [store.clock.now(), liveTasks(store)];
+  const used = [...tasks.map(({ repoId }) => repoId), ...Object.keys(releases.read(store).lines)];
+  await orgMemory.mend(store, ({ repos }) => {
+    for (const id of new Set([...Object.keys(repos), ...used])) {
+      const known = knownRepo(repos, id);
+      if (present.includes(id)) delete known.missingSince;
+      else if (!known.missingSince || Date.parse(known.missingSince) > now) known.missingSince = iso(now);
+    }
+  });
+  const waiting = tasks.filter((task) => !isFinished(task) && !present.includes(task.repoId));
+  const names = new Map(waiting.map(({ repoId, repo }) => [repoId, repo]));
+  for (const [id, name] of names)
+    if (isMissing(store, id) && (missingFor(store, id) ?? 0) >= TOLD_AFTER)
+      await raiseAlert(store, {
+        code: "repo-missing",
+        subject: id,
+        message: `${name} is missing, and its tasks wait for it.`,
+        remedy: "Nothing, if you removed or archived it: its tasks are closed once it has been missing for seven days.",
+      });
+  await endAlerts(store, ({ code, subject }) => code === "repo-missing" && !isMissing(store, subject));
+}
