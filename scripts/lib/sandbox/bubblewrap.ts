@@ -12,6 +12,7 @@ import { lookAt, refusal } from "./folder.ts";
 import { FIRST_TO_GO, type MemoryLimit } from "./memory.ts";
 import { type Mirrors, readMirrors } from "./mirrors.ts";
 import { mountArguments, RESOLVER_PATHS, SYSTEM_PATHS, SYSTEM_SECRETS, type View, viewOf } from "./mounts.ts";
+import { EXEC_WATCHED, ownerMark } from "./orphans.ts";
 import { proxyEnvironment } from "./owners-proxy.ts";
 import { kill, killAndWait } from "./processes.ts";
 import { type Gateway, openGateway } from "./proxy.ts";
@@ -116,7 +117,7 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
         "/sandbox/.cargo/config.toml": plan.mirrors.cargoConfig,
         ...(gateway && BRIDGE_FILES),
       };
-      const script = `${FIRST_TO_GO}; ${gateway ? START_BRIDGE : ":"}; exec "$@"`;
+      const script = `${FIRST_TO_GO}; ${gateway ? START_BRIDGE : ":"}; ${EXEC_WATCHED}${ownerMark(settings.scratch)}`;
       const memory = { bytes: settings.memoryBytes, folders: IN_MEMORY };
       const ran = await launch(plan.bwrap, options, files, script, command, memory);
       return { ...ran, refusedHosts: [...(gateway?.refusedHosts ?? [])] };
@@ -162,7 +163,8 @@ async function launch(
   command: Command,
   memory: MemoryLimit,
 ): Promise<Omit<Ran, "refusedHosts">> {
-  const [INFO, OPTIONS, FIRST_FILE] = [3, 4, 5];
+  // Descriptor 3 is EXEC_WATCHED's.
+  const [INFO, OPTIONS, FIRST_FILE] = [4, 5, 6];
   const fileOptions = Object.keys(files).flatMap((path, index) => ["--file", `${FIRST_FILE + index}`, path]);
   const all = [...options, ...fileOptions, "--info-fd", `${INFO}`];
   // It would end the value, and the rest would be read as options.

@@ -4,14 +4,18 @@ interface Process {
   pid: number;
   parent: number;
   session: number;
+  /** In clock ticks since the boot, which tells it from a later process with the same id. */
+  start: string;
 }
 
 /** Null once it is dead, even if nobody has reaped it yet. */
-function living(pid: number): Process | null {
+export function living(pid: number): Process | null {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return state === "Z" || state === "X" ? null : { pid, parent: Number(parent), session: Number(session) };
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [state, parent, , session] = fields;
+    if (state === "Z" || state === "X") return null;
+    return { pid, parent: Number(parent), session: Number(session), start: fields[19] ?? "" };
   } catch {
     return null;
   }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 export const SHORT_TMP = "/tmp";
 
 /** A process id means something only in its own namespace, and containers can share a temporary folder. */
-const namespace = (): string => readlinkSync("/proc/self/ns/pid").replace(/\D/g, "");
+export const namespace = (): string => readlinkSync("/proc/self/ns/pid").replace(/\D/g, "");
 
 /** A new temporary folder, whose name says which process it belongs to. */
 export const temporaryFolder = (purpose: string, parent: string = tmpdir()): string =>

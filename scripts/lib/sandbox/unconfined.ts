@@ -5,6 +5,7 @@ import { bareEnvironment, homeEnvironment, type Variables } from "./environment.
 import { refusal } from "./folder.ts";
 import { FIRST_TO_GO } from "./memory.ts";
 import { type Mirrors, readMirrors } from "./mirrors.ts";
+import { EXEC_WATCHED } from "./orphans.ts";
 import { proxyEnvironment } from "./owners-proxy.ts";
 import { family, kill, killAndWait } from "./processes.ts";
 import type { Command, Ran, Sandbox, SandboxSettings } from "./sandbox.ts";
@@ -12,8 +13,7 @@ import { findProgram, searchPath } from "./search-path.ts";
 import { supervise } from "./supervise.ts";
 import { temporaryFolder } from "./temporary.ts";
 
-// Descriptor 3 closes when the harness dies, and a watcher then ends the process group.
-const START = `${FIRST_TO_GO}; ( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`;
+const START = `${FIRST_TO_GO}; ${EXEC_WATCHED}`;
 
 /** SANDBOX=none: the same bare environment and deadline, but no walls. */
 export function unconfined(settings: SandboxSettings, machine: Variables): Sandbox {
