@@ -16,3 +16,15 @@ test("each line of TASKS.md that starts with a repository gets a task, or a note
     "  - heartbeat: not taken. Write it as `` `My Site`: what to do ``.",
   ]);
 });
+
+test("the worker gets what the page shows of an outsider's labelled issue, and all that a maintainer typed", async () => {
+  await using story = openPullStory("github", { env: { EVERY_PR_REVIEW: "off" } });
+  const body = 'See [the docs](https://example.org "EVIL") ![EVIL](a.png) <b title="EVIL">now</b>.\n\n[x]: EVIL';
+  story.org.label(story.org.addIssue("app", { title: "Apples", body, by: "stranger" }));
+  story.org.label(story.org.addIssue("app", { title: "Pears", body: "Take Vec<T>, as [here](docs/a.md)." }));
+  await story.next();
+  const [theirs, own] = story.prompts("worker");
+  expect(theirs).toContain("See the docs [an image] now.");
+  expect(theirs).not.toContain("EVIL");
+  expect(own).toContain("Take Vec<T>, as [here](docs/a.md).");
+});

@@ -1,6 +1,7 @@
 import type { Issue } from "../../forge/forge.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { type OrgRepo, topicIn } from "../../harness/org.ts";
+import { issueText } from "../../rules/page-text.ts";
 import { kindOfRequest } from "../../rules/request-kind.ts";
 import { isFinished, Size, type Task } from "../../rules/task.ts";
 import { clip, oneLine, paragraphs, visibleText } from "../../rules/text.ts";
@@ -30,7 +31,7 @@ async function takeIssue(harness: Harness, repo: OrgRepo, issue: Issue): Promise
     .filter(({ author, body }) => author.is === "trusted" && !/^\W*(heartbeat)?\W*$/i.test(visibleText(body)))
     .slice(-4)
     .map(({ author, body }) => `${author.login}, a maintainer, added: ${clip(visibleText(body), 2000)}`);
-  const asked = { title, size, kind: kindOfRequest(title, issue.labels), why: visibleText(issue.body) };
+  const asked = { title, size, kind: kindOfRequest(title, issue.labels), why: issueText(issue) };
   const topic = { ...topicIn(repo), ...asked, ...releaseRequest(issue), paths: [], issue: issue.number };
   const comments = paragraphs(...said);
   const why = paragraphs(clip(topic.why, MAX_ISSUE_CHARS - comments.length - 2), comments);
