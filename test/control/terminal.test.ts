@@ -249,5 +249,5 @@ for (const [shell, [flags, setUp]] of Object.entries(SHELLS))
 
 test("completion needs no config", async () => {
   const { stdout } = await run([binary(), "--get-yargs-completions", "heartbeat", "task", ""]);
-  expect(stdout).toBe("add\nlist\nshow\nunblock\nclose\n");
+  expect(stdout).toBe("add\nlist\nshow\nunblock\nclose\nretry\n");
 });

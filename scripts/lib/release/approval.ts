@@ -1,4 +1,5 @@
 import { quote } from "shell-quote";
+import type { PullRequest } from "../forge/forge.ts";
 import { bylineOf } from "../harness/byline.ts";
 import type { OrgRepo } from "../harness/org.ts";
 import { mergesOf, type Release, releaseBranch } from "../rules/release.ts";
@@ -36,13 +37,22 @@ async function awaited(run: Run, refusal: string | undefined): Promise<NonNullab
   return { what, text: "waits for your approval: merge its pull request, or approve its SHA", command: approve };
 }
 
+/** A failed answer may have hidden that it was opened, and the owner may have closed it since. */
+async function openOnce(run: Run, text: { branch: string; title: string; body: string }): Promise<PullRequest> {
+  const { forge } = run.harness;
+  const isIt = ({ branch, head }: PullRequest): boolean => branch === text.branch && head === releaseOf(run).sha;
+  const earlier = (await forge.ownPulls(run.repo)).findLast(isIt);
+  const withdrawn = earlier?.state === "closed" && (await forge.closer(run.repo, earlier.number))?.is !== "trusted";
+  return earlier && !withdrawn ? earlier : forge.openPull(run.repo, text);
+}
+
 /** Opens the one release pull request and tells the owner, once. `refusal` is why heartbeat could not merge it itself. */
 export async function askOwner(run: Run, refusal?: string): Promise<void> {
   const { harness, repo } = run;
   const release = releaseOf(run);
   const body = releasePullBody(release, repo.settings, await bylineOf(harness));
   const text = { branch: releaseBranch(release.name), title: releaseTitle(release), body };
-  const opened = release.pull ?? (mergesOf(release).length > 0 ? await harness.forge.openPull(repo, text) : null);
+  const opened = release.pull ?? (mergesOf(release).length > 0 ? await openOnce(run, text) : null);
   const facts = { pull: opened && { number: opened.number, url: opened.url }, awaits: await awaited(run, refusal) };
   const news = facts.awaits.text !== release.awaits?.text;
   tell(run, "release-waits", awaitedText({ ...release, ...facts }), { news: news || undefined, url: opened?.url });

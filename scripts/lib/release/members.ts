@@ -3,7 +3,15 @@ import { reconcileTask } from "../cycle/reconcile/reconcile-task.ts";
 import { git } from "../git/git.ts";
 import type { Revision } from "../git/revision.ts";
 import { findReverts } from "../learning/find-reverts.ts";
-import { heldByCi, type Member, nextName, passedOverFor, Release } from "../rules/release.ts";
+import {
+  heldByCi,
+  isReleaseBranch,
+  type Member,
+  nextName,
+  passedOverFor,
+  Release,
+  releaseBranch,
+} from "../rules/release.ts";
 import { type Task, titleOf } from "../rules/task.ts";
 import { isoDay } from "../rules/time.ts";
 import { logEvent } from "../state/events.ts";
@@ -80,10 +88,33 @@ async function start(run: Run, main: Revision, members: Member[]): Promise<void>
   await editLine(harness, repo, (line) => Object.assign(line, { release }));
 }
 
+const heldBy = (name: string): string =>
+  `You closed release ${name}, which held it. Merge or close it yourself, or unblock it for the next release.`;
+
+/** The members that are left once a no is taken that the state knows nothing of, as after a restore. */
+async function withoutRefused({ harness, repo }: Run, members: Member[]): Promise<Member[]> {
+  if (members.length === 0) return members;
+  const { forge } = harness;
+  const known = Date.parse(lineOf(harness, repo).last?.end?.at ?? "") || 0;
+  const latest = (await forge.ownPulls(repo)).findLast(({ branch }) => isReleaseBranch(branch));
+  if (latest?.state !== "closed" || latest.createdAt <= known) return members;
+  if ((await forge.closer(repo, latest.number))?.is !== "trusted") return members;
+  const held = (await forge.pullCommits(repo, latest.number)).map(({ sha }) => sha);
+  const reason = heldBy(latest.branch.slice(releaseBranch("").length));
+  const left: Member[] = [];
+  for (const member of members) {
+    const task = findTask(harness, member.task);
+    if (task && !member.inBase && held.includes(member.head) && task.overruled !== reason)
+      await blockForOwner(harness, task, reason);
+    else left.push(member);
+  }
+  return left;
+}
+
 /** The owner's no holds for all that the release held, until they unblock it. */
 async function takeNo(run: Run): Promise<void> {
   const { name, members } = releaseOf(run);
-  const reason = `You closed release ${name}, which held it. Merge or close it yourself, or unblock it for the next release.`;
+  const reason = heldBy(name);
   for (const task of members.flatMap(({ task, inBase }) => (inBase ? [] : (findTask(run.harness, task) ?? []))))
     if (!task.blocked) await blockForOwner(run.harness, task, reason);
   await endRelease(run, "dropped", "you closed its pull request");
@@ -120,6 +151,7 @@ export async function gatherMembers(run: Run): Promise<boolean> {
     await closeReleasePulls(run);
     await endRelease(run, "dropped", "its record was lost");
   }
-  if (members.length > 0) await start(run, main, members);
-  return members.length > 0;
+  const wanted = await withoutRefused(run, members);
+  if (wanted.length > 0) await start(run, main, wanted);
+  return wanted.length > 0;
 }
