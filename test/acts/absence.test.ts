@@ -123,6 +123,16 @@ describe("a workspace that is restored from a copy", () => {
     expect(stages(story)).toEqual({ Figs: "submitted" });
   });
 
+  test("keeps an archived refusal, though org.json is lost too", async () => {
+    await using story = openPullStory("local");
+    await story.ask("Figs");
+    await refuseTask(await story.harness(), story.task("Figs"), "No figs.");
+    await story.act("archive-shipped");
+    backUp(story.org.workspace)();
+    rmSync(join(story.org.stateDir, "org.json"), { force: true });
+    expect(await (await story.harness()).forge.repos()).toMatchObject([{ id: story.task("Figs").repoId }]);
+  });
+
   test("is not another project of the same name", async () => {
     await using story = await openWithPast();
     story.org.remove("app");

@@ -2,8 +2,9 @@ import type { Repo } from "../forge/forge.ts";
 import { tryGit } from "../git/git.ts";
 import type { Task } from "../rules/task.ts";
 import { orgMemory } from "../state/org-memory.ts";
+import { listState } from "../state/state-file.ts";
 import type { Store } from "../state/store.ts";
-import { liveTasks, tasksOf } from "../state/tasks.ts";
+import { archivedTasks, liveTasks, tasksOf } from "../state/tasks.ts";
 
 // The local forge names a repository by its inode, which lasts through a rename but not through a restore or a move
 // to another disk. So the id is the first inode that it had, and the state says where that id is found now.
@@ -33,8 +34,12 @@ export async function recognise(store: Store, listed: readonly Repo[]): Promise<
   // The original may turn up again beside the copy that has its id.
   for (const repo of listed) if (!ids.has(repo)) ids.set(repo, isTaken(repo.id) ? `${repo.id}-2` : repo.id);
 
+  // Should `org.json` be lost, the tasks still name their repositories.
+  const forgotten = listState(store, "archive").filter((id) => !known[id] && !isTaken(id));
   const names = new Map([
-    ...liveTasks(store).map(({ repoId, repo }) => [repoId, repo] as const),
+    ...[...forgotten.flatMap((id) => archivedTasks(store, id)), ...liveTasks(store)].map(
+      ({ repoId, repo }) => [repoId, repo] as const,
+    ),
     ...Object.entries(known).flatMap(([id, { names }]) => (names[0] ? [[id, names[0]] as const] : [])),
   ]);
   const lost = [...names].filter(([id]) => id.startsWith("local-") && !isTaken(id));
