@@ -5,6 +5,7 @@ import { alertOnDamage, clearDamage } from "./lib/harness/damage.ts";
 import type { Harness } from "./lib/harness/harness.ts";
 import { mailAlerts } from "./lib/harness/mail-alerts.ts";
 import { closeLane, openLane } from "./lib/harness/timetable.ts";
+import { watchToken } from "./lib/harness/token-life.ts";
 import type { Lane } from "./lib/rules/acts.ts";
 import { MINUTE } from "./lib/rules/time.ts";
 import { claimCache } from "./lib/settings/cache-folder.ts";
@@ -51,6 +52,7 @@ export async function inLane(
     await tidyLedger(harness);
     await forgetPhases(harness);
     await forgetUnusedAgents(harness);
+    await watchToken(harness);
     // Reading shows the damage, as it has just done for the live tasks. No act may take these for absent.
     orgMemory.read(harness);
     await clearDamage(harness);

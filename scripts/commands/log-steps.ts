@@ -144,7 +144,12 @@ function stepsOfLine(line: z.infer<typeof Line>): Step[] {
       return line.rate_limit_info.status === "rejected" ? [{ kind: "error", text: "The usage limit is reached." }] : [];
     case "result": {
       const ending = line.subtype === "success" ? "" : `, ${line.subtype}`;
-      return [{ kind: "note", text: `${count(line.num_turns, "turn")}, ${dollars(line.total_cost_usd)}${ending}` }];
+      return [
+        {
+          kind: "note",
+          text: `${count(line.num_turns, "turn")}, ${dollars(line.total_cost_usd)} at list prices${ending}`,
+        },
+      ];
     }
     case "thread.started":
       return [{ kind: "note", text: "Codex" }];

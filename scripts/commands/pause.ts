@@ -1,6 +1,7 @@
 import { openStore } from "../lib/harness/open-store.ts";
 import { dateText } from "../lib/report/local-time.ts";
 import { Problem } from "../lib/rules/problem.ts";
+import { withFullStop } from "../lib/rules/text.ts";
 import { spoken } from "../lib/rules/time.ts";
 import { readDuration } from "../lib/settings/values.ts";
 import { pause, resume } from "../lib/state/pause.ts";
@@ -36,11 +37,15 @@ export function pauseCommand(cli: Cli): void {
 export function resumeCommand(cli: Cli): void {
   cli.command(
     "resume",
-    "End a pause",
+    "End a pause, and try again whatever holds sessions back",
     (args) => args,
     async (options) => {
-      const was = await resume(openStore(settingsFrom(options)));
-      answer(options, { paused: false }, was ? "Resumed. The next tick carries on." : "heartbeat was not paused.");
+      const { paused, lifted } = await resume(openStore(settingsFrom(options)));
+      const lines = [
+        paused ? "Resumed. The next tick carries on." : "heartbeat was not paused.",
+        ...lifted.map((reason) => `The next tick tries again despite this: ${withFullStop(reason)}`),
+      ];
+      answer(options, { paused: false }, lines.join("\n"));
     },
   );
 }

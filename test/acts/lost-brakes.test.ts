@@ -34,7 +34,7 @@ test.each([
   expect(await sessionsAfter(story, 3 * DAY, 1)).toBe(0);
   expect((await subjects(story))[0]).toContain("paused, since holds.json was damaged");
 
-  expect(await resume(story.store())).toBe(true);
+  expect((await resume(story.store())).paused).toBe(true);
   expect(await sessionsAfter(story, 0, 1)).toBe(1);
   expect(codes(story)).not.toContain("pause-assumed");
 });

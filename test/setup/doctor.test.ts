@@ -162,7 +162,7 @@ testWith("bwrap")(
       "agent",
       "--spend",
     );
-    expect(refused.failures).toMatchObject([saying("gave no answer", "claude setup-token")]);
+    expect(refused.failures).toMatchObject([saying("gave no answer", "ANTHROPIC_API_KEY")]);
 
     const mistaken = { ...claude, ANTHROPIC_API_KEY: TOKEN, CLAUDE_EFFORT: "maximum" };
     expect(await doctorFor(owner, org, mistaken)("--only", "agent")).toMatchObject({

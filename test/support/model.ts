@@ -6,6 +6,22 @@ export const CLAUDE = join(import.meta.dir, "../node_modules/.bin/claude");
 export const CODEX = join(import.meta.dir, "../node_modules/.bin/codex");
 export const MADE_UP_KEY = "sk-ant-api03-made-up-for-tests";
 export const MADE_UP_OPENAI_KEY = "sk-made-up-for-tests";
+export const MADE_UP_TOKEN = "sk-ant-oat01-made-up-for-tests";
+
+/** The headers by which Anthropic tells a subscription of its windows. `reset` is in seconds. */
+export const quotaHeaders = (reset, headers) =>
+  Object.fromEntries(
+    Object.entries({
+      status: "allowed",
+      "5h-utilization": 0.42,
+      "5h-reset": reset,
+      "7d-utilization": 0.07,
+      "7d-reset": reset + 9000,
+      "representative-claim": "five_hour",
+      reset,
+      ...headers,
+    }).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, `${value}`]),
+  );
 
 const ERROR_TYPES = {
   400: "invalid_request_error",
@@ -24,6 +40,7 @@ const ERROR_TYPES = {
  *
  * - `bash`: shell commands, one a turn. `outputs` holds what they have printed so far.
  * - `read`, `delegate`: for Claude Code, then files for the Read tool, and calls of the Agent tool.
+ * - `calls`: then calls of any tool, as `[name, input]`.
  * - `result`: then the structured result. Without one the model just says `text` and stops.
  * - `status`, `message`: an API error in place of all that. For Codex, `error` holds its further fields, or without a
  *   `status` fails the stream, and `cut` breaks the stream off.
@@ -31,15 +48,20 @@ const ERROR_TYPES = {
  *
  * The turn is read from the conversation, so sessions may run side by side. `requests` holds the script's arguments
  * with each request's `headers` and `body`; those with `turn` 0 start a session. `env` points Claude Code here, and
- * `codexEnv` Codex. `other` answers any other path.
+ * `codexEnv` Codex. `other` answers any other path, and with `tls` it is served over HTTPS.
  */
-export function startModel(script, other = () => failure({ status: 404 })) {
+export function startModel(script, other = () => failure({ status: 404 }), tls = undefined) {
   const requests = [];
-  const apis = { "/v1/messages": { readSession, failure, events }, "/v1/responses": RESPONSES };
+  const apis = {
+    "/v1/messages": { readSession, failure, events },
+    "/v1/responses": RESPONSES,
+    "/backend-api/codex/responses": RESPONSES,
+  };
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
     idleTimeout: 0,
+    tls,
     async fetch(request) {
       const api = request.method === "POST" && apis[new URL(request.url).pathname];
       if (!api) return other(request);
@@ -60,6 +82,7 @@ export function startModel(script, other = () => failure({ status: 404 })) {
   const stop = () => server.stop(true);
   return {
     url,
+    port: server.port,
     requests,
     env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: MADE_UP_KEY },
     codexEnv: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: MADE_UP_OPENAI_KEY },
@@ -88,11 +111,16 @@ function failure({ status, message = "Scripted failure", headers }) {
   return Response.json({ type: "error", error }, { status, headers });
 }
 
-function events({ bash = [], read = [], delegate = [], result, text = "Done.", usage }, { model, turn }, id) {
+function events(
+  { bash = [], read = [], delegate = [], calls = [], result, text = "Done.", usage },
+  { model, turn },
+  id,
+) {
   const call = [
     ...bash.map((command) => ({ name: "Bash", input: { command } })),
     ...read.map((path) => ({ name: "Read", input: { file_path: path } })),
     ...delegate.map((input) => ({ name: "Agent", input })),
+    ...calls.map(([name, input]) => ({ name, input })),
     ...(result ? [{ name: "StructuredOutput", input: result }] : []),
   ][turn];
   const used = { input_tokens: 1000, output_tokens: 100, ...usage };

@@ -43,19 +43,17 @@ function filled(value, schema) {
 const failure = ({ status, message = "Scripted failure", error, headers }) =>
   Response.json({ error: { message, ...error } }, { status, headers });
 
-function events({ bash = [], result, text = "Done.", usage, error, cut }, { turn, schema }, id) {
+function events({ bash = [], calls = [], result, text = "Done.", usage, error, cut }, { turn, schema }, id) {
   if (error) return [{ type: "response.failed", response: { id, error: { message: "Scripted failure", ...error } } }];
   if (cut) return [{ type: "response.created", response: { id } }];
   const cmd = bash[turn];
-  const command = JSON.stringify({ cmd, yield_time_ms: 30_000 });
+  const [tool, input] = calls[turn - bash.length] ?? [];
+  const code = cmd
+    ? `text((await tools.exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })})).output)`
+    : tool && `text(JSON.stringify(await tools.${tool}(${JSON.stringify(input)}).catch(String)))`;
   const said = [{ type: "output_text", text: result ? JSON.stringify(filled(result, schema)) : text }];
-  const item = cmd
-    ? {
-        type: "custom_tool_call",
-        call_id: id,
-        name: "exec",
-        input: `text((await tools.exec_command(${command})).output)`,
-      }
+  const item = code
+    ? { type: "custom_tool_call", call_id: id, name: "exec", input: code }
     : { type: "message", id: `msg_${id}`, role: "assistant", content: said };
   const used = { input_tokens: 1000, output_tokens: 100, total_tokens: 1100, ...usage };
   return [

@@ -1,5 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { onMachinesNode } from "../../lib/sandbox/node-script.ts";
 import type { Command, Sandbox } from "../../lib/sandbox/sandbox.ts";
 import { NO_SERVICE, startScript } from "./service-scripts.ts";
 import type { Service } from "./services.ts";
@@ -26,6 +25,8 @@ export interface WorkingCopy {
 export function sandboxFor(sandbox: Sandbox, place: WorkingCopy, purpose: "check" | "session" = "check"): Sandbox {
   function equip(command: Command): Command {
     const { tools, hosts } = place;
+    // A CLI that holds a subscription's token may read the tools, and runs nothing that the repository chose.
+    if (command.sealed) return { ...command, mounts: [...(command.mounts ?? []), ...(tools?.mounts ?? [])] };
     // A command with no network is heartbeat's own bookkeeping, and one with an open network is a deploy.
     const services = command.network.registries && !command.network.open ? (place.services ?? []) : [];
     const network = { ...command.network, ...(hosts && { hosts }) };
@@ -53,18 +54,4 @@ export function sandboxFor(sandbox: Sandbox, place: WorkingCopy, purpose: "check
     };
   }
   return { ...sandbox, run: (command) => sandbox.run(command.folder === place.folder ? equip(command) : command) };
-}
-
-const NODE_SCRIPT = "#!/usr/bin/env node\n";
-
-/** An agent's program may be a Node script, which the repository's own Node could be too old to run. */
-function onMachinesNode(sandbox: Sandbox, argv: readonly string[]): readonly string[] {
-  const [program = ""] = argv;
-  const node = sandbox.which("node");
-  if (!node || !isAbsolute(program) || !Bun.which(program)) return argv;
-  const head = Buffer.alloc(NODE_SCRIPT.length);
-  const file = openSync(program, "r");
-  readSync(file, head);
-  closeSync(file);
-  return head.toString() === NODE_SCRIPT ? [node, ...argv] : argv;
 }

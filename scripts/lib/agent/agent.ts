@@ -18,6 +18,8 @@ export interface AgentRun {
   task?: { repo: string; title: string };
   timeoutMs: number;
   budgetUsd: number | null;
+  /** How much of a subscription's window may be used before the session is ended. */
+  stopAtPercent?: number;
   /** Whether it may hand routine parts to subagents on the cheap tier. Only Claude Code can. */
   subagents?: boolean;
   /** Each line that the agent prints, for the transcript and the lease. */
@@ -31,6 +33,12 @@ export interface QuotaWindow {
   resetsAt: number;
 }
 
+/**
+ * A `limit` is the provider's, and `quota` is heartbeat's own stop for overage or the reserve. An `account` has no
+ * credit or is disabled. `refused` is a provider's no to the model's name, or to the very first request.
+ */
+type Unavailable = "limit" | "quota" | "login" | "account" | "refused" | "outage" | "incompatible";
+
 export type AgentEnding =
   | { ended: "result"; result: unknown }
   /** The session's own failure, which counts against its task. */
@@ -38,7 +46,7 @@ export type AgentEnding =
   /** No task's fault. `until` is when a limit resets, if the agent said so. */
   | {
       ended: "unavailable";
-      why: "limit" | "login" | "outage" | "incompatible";
+      why: Unavailable;
       cause: string;
       until?: number;
       remedy?: string;
@@ -46,6 +54,12 @@ export type AgentEnding =
 
 export const failed = (cause: string): AgentEnding => ({ ended: "failed", cause });
 export const incompatible = (cause: string): AgentEnding => ({ ended: "unavailable", why: "incompatible", cause });
+export const refused = (cause: string, modelKeys: string): AgentEnding => ({
+  ended: "unavailable",
+  why: "refused",
+  cause,
+  remedy: `Check ${modelKeys} in config.env, and the account's spend limit and standing with the provider. Then run \`heartbeat resume\`.`,
+});
 
 export type AgentOutcome = AgentEnding & {
   /** Null where the cost is unknown. */
@@ -54,6 +68,8 @@ export type AgentOutcome = AgentEnding & {
   /** Whether the subscription has gone into paid overage. */
   overage: boolean;
   refusedHosts: string[];
+  /** Set if another model did the work than the one that was asked for. */
+  fallback?: { from: string; to: string };
 };
 
 export interface Agent {

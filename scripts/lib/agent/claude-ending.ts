@@ -1,8 +1,26 @@
+import { MINUTE } from "../rules/time.ts";
 import { lastWords } from "../sandbox/output.ts";
 import type { Ran } from "../sandbox/sandbox.ts";
-import { type AgentEnding, failed, incompatible } from "./agent.ts";
+import { type AgentEnding, failed, incompatible, refused } from "./agent.ts";
 import type { ApiError, Stream } from "./claude-stream.ts";
 import { brokenOff } from "./cli.ts";
+
+/** How long a session waits out an API that fails, before the trouble is left to a later one. */
+const PATIENCE_MS = 5 * MINUTE;
+
+/** The ending of a session whose CLI would go on waiting for the API, for too long or to no purpose. */
+export function givenUp(stream: Stream): AgentEnding | null {
+  const { apiError, retries, limitedUntil } = stream;
+  if (limitedUntil) return apiEnding(stream, { kind: "rate_limit", status: null }, "the usage limit is reached");
+  if (!apiError || !retries) return null;
+  const ending = apiEnding(stream, apiError, `the API kept failing, with ${apiError.status ?? "no connection"}`);
+  const isLasting = ending.ended === "unavailable" && !["limit", "outage"].includes(ending.why);
+  return retries.waitMs > PATIENCE_MS || (isLasting && retries.attempt > 2) ? ending : null;
+}
+
+/** The result that the model has given, unless the CLI objected to it. It is paid for, however the session ends. */
+export const offered = ({ offer }: Stream): AgentEnding | null =>
+  offer && offer.objection === undefined ? { ended: "result", result: offer.value } : null;
 
 /** How a session ended. The exit status and `subtype` both mislead, and prose is only ever quoted. */
 export function endingOf(stream: Stream, ran: Ran, timeoutMs: number): AgentEnding {
@@ -11,12 +29,13 @@ export function endingOf(stream: Stream, ran: Ran, timeoutMs: number): AgentEndi
     return { ended: "result", result: result.structured_output };
   if (!result) return withoutResultLine(stream, ran, timeoutMs);
 
-  const said = lastWords((result.result ?? result.errors.join("; ")).slice(0, 300));
+  const said = lastWords((stream.apiError?.said ?? result.result ?? result.errors.join("; ")).slice(0, 300));
   if (result.subtype === "error_max_budget_usd") {
-    // The budget can run out on the very request that brings the result, which is paid for by then.
-    if (offer && offer.objection === undefined) return { ended: "result", result: offer.value };
-    return failed(`the session spent its budget, SESSION_USD: ${said}`);
+    // The budget can run out on the very request that brings the result.
+    return offered(stream) ?? failed(`the session spent its budget, SESSION_USD: ${said}`);
   }
+  if (result.terminal_reason === "prompt_too_long") return failed(said);
+  if (result.api_error === "org_disabled_credential") return { ended: "unavailable", why: "account", cause: said };
   if (result.is_error && (stream.apiError || result.api_error_status))
     return apiEnding(stream, { kind: stream.apiError?.kind, status: result.api_error_status ?? null }, said);
   if (stream.canReturn === false) return incompatible("it ignored --json-schema");
@@ -35,14 +54,14 @@ function withoutResultLine(stream: Stream, ran: Ran, timeoutMs: number): AgentEn
 }
 
 function apiEnding(stream: Stream, { kind, status }: ApiError, cause: string): AgentEnding {
-  if (kind === "rate_limit" || kind === "billing_error" || status === 429 || status === 402)
+  if (kind === "billing_error" || status === 402) return { ended: "unavailable", why: "account", cause };
+  if (kind === "rate_limit" || status === 429)
     return { ended: "unavailable", why: "limit", cause, ...(stream.limitedUntil && { until: stream.limitedUntil }) };
   if (kind === "authentication_failed" || status === 401 || status === 403)
     return { ended: "unavailable", why: "login", cause };
-  if (kind === "model_not_found" || status === 404)
-    return incompatible(`check CLAUDE_MODEL and CLAUDE_CHEAP_MODEL: ${cause}`);
-  if (kind === "invalid_request" || kind === "max_output_tokens") return failed(cause);
-  // An account's spend limit is a bare 400 too. One that meets the very first request would meet every task.
-  if (status === 400 && stream.answered) return failed(cause);
+  // A 400 that meets the very first request would meet every task.
+  if (kind === "model_not_found" || status === 404 || (status === 400 && !stream.answered))
+    return refused(cause, "CLAUDE_MODEL and CLAUDE_CHEAP_MODEL");
+  if (kind === "invalid_request" || kind === "max_output_tokens" || status === 400) return failed(cause);
   return { ended: "unavailable", why: "outage", cause };
 }

@@ -23,6 +23,7 @@ const Result = z.object({
   structured_output: z.unknown().optional(),
   total_cost_usd: z.number().nonnegative().optional().catch(undefined),
   api_error_status: z.number().nullish(),
+  api_error: z.string().nullish().catch(null),
   terminal_reason: z.string().nullish(),
   result: z.string().nullish(),
   errors: z.array(z.string()).catch([]),
@@ -34,6 +35,7 @@ const Line = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("assistant"),
     error: z.string().nullish(),
+    api_error_params: z.object({ server_message: z.string() }).optional().catch(undefined),
     message: Message,
     parent_tool_use_id: z.string().nullish(),
   }),
@@ -44,6 +46,10 @@ const Line = z.discriminatedUnion("type", [
     tools: z.array(z.string()).optional(),
     error: z.string().optional().catch(undefined),
     error_status: z.number().nullish(),
+    attempt: z.number().catch(0),
+    retry_delay_ms: z.number().catch(0),
+    original_model: z.string().optional().catch(undefined),
+    fallback_model: z.string().optional().catch(undefined),
   }),
   z.object({
     type: z.literal("rate_limit_event"),
@@ -62,6 +68,8 @@ const Line = z.discriminatedUnion("type", [
 export interface ApiError {
   kind: string | undefined;
   status: number | null;
+  /** The provider's own words, where the CLI passes them on. */
+  said?: string;
 }
 
 /** What a session's lines have said so far. */
@@ -72,6 +80,9 @@ export interface Stream {
   answered: boolean;
   /** Of the last request, unless the model has answered since. */
   apiError?: ApiError;
+  /** The CLI's tries at that request, and all its waits between them, the coming one included. */
+  retries?: { attempt: number; waitMs: number };
+  fallback?: { from: string; to: string };
   /** The model's last try at a result, and what the CLI made of it. */
   offer?: { id: string | undefined; value: unknown; accepted?: boolean; objection?: string };
   result?: z.infer<typeof Result>;
@@ -88,12 +99,21 @@ export function readLine(stream: Stream, text: string): void {
   const line = readJson(Line, text);
   switch (line?.type) {
     case "system":
-      if (line.subtype === "api_retry") stream.apiError = { kind: line.error, status: line.error_status ?? null };
+      if (line.subtype === "api_retry") {
+        stream.apiError = { kind: line.error, status: line.error_status ?? null };
+        const waited = line.attempt > 1 ? (stream.retries?.waitMs ?? 0) : 0;
+        stream.retries = { attempt: line.attempt, waitMs: waited + line.retry_delay_ms };
+      }
+      if (line.original_model && line.fallback_model)
+        stream.fallback = { from: stream.fallback?.from ?? line.original_model, to: line.fallback_model };
       if (line.subtype !== "init") return;
       stream.canReturn = line.tools?.includes(RESULT_TOOL);
       return;
     case "assistant": {
-      stream.apiError = line.error ? { kind: line.error, status: null } : undefined;
+      stream.apiError = line.error
+        ? { kind: line.error, status: null, said: line.api_error_params?.server_message }
+        : undefined;
+      stream.retries = undefined;
       stream.answered ||= !line.error;
       // A subagent answers to the agent, never to us.
       if (line.parent_tool_use_id) return;
@@ -118,7 +138,7 @@ export function readLine(stream: Stream, text: string): void {
       const used = rejected ? 1 : utilization;
       if (rateLimitType && resetsAt && used !== undefined) note(rateLimitType, used, resetsAt);
       stream.overage ||= isUsingOverage === true;
-      stream.limitedUntil = rejected && resetsAt ? resetsAt * SECOND : undefined;
+      stream.limitedUntil = rejected && !isUsingOverage && resetsAt ? resetsAt * SECOND : undefined;
       return;
     }
     case "result":

@@ -1,11 +1,17 @@
 import { Problem } from "../rules/problem.ts";
 import { MINUTE } from "../rules/time.ts";
+import { COMMANDS_SHELL, KEEPERS_HOME, openPair } from "../sandbox/pair.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { CLAUDE_KEYS } from "../settings/keys.ts";
-import type { Agent, AgentOutcome, AgentRun } from "./agent.ts";
-import { endingOf } from "./claude-ending.ts";
+import type { ProxySettings } from "../settings/proxy.ts";
+import { type Agent, type AgentEnding, type AgentOutcome, type AgentRun, unspent } from "./agent.ts";
+import { keyHeaders, MESSAGES } from "./claude-api.ts";
+import { claudeCredential } from "./claude-credential.ts";
+import { endingOf, givenUp, offered } from "./claude-ending.ts";
 import { newStream, readLine } from "./claude-stream.ts";
-import { checkBaseUrl, checkCli, withCli } from "./cli.ts";
+import { checkBaseUrl, checkCli, type Launch, withCli } from "./cli.ts";
+import { quotaEnding } from "./quota.ts";
+import { openRelay } from "./relay.ts";
 
 export interface ClaudeSettings {
   bin: string | undefined;
@@ -14,6 +20,7 @@ export interface ClaudeSettings {
   effort: string | undefined;
   /** The ANTHROPIC_* and CLAUDE_CODE_* keys of config.env. */
   env: Record<string, string>;
+  proxy?: ProxySettings;
 }
 
 const API = "https://api.anthropic.com";
@@ -22,13 +29,27 @@ const INSTALL = "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthr
 
 /** The owner's keys override these. */
 const DEFAULTS = {
-  CLAUDE_CODE_MAX_RETRIES: "4",
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   DISABLE_AUTOUPDATER: "1",
   // The CLI's two minutes are too few for a build on a small machine.
   BASH_DEFAULT_TIMEOUT_MS: `${10 * MINUTE}`,
 };
+
+/** About three minutes of retries. Only with the watchdog does the CLI outlast three 529s, and `givenUp` ends its wait. */
+const PATIENT = { CLAUDE_CODE_MAX_RETRIES: "10", CLAUDE_CODE_RETRY_WATCHDOG: "1" };
+
+/** For a CLI in a sandbox of its own. The file that tells it a command's last folder has to be in the shared /tmp. */
+const APART = {
+  CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR: "3",
+  CLAUDE_CODE_SHELL: COMMANDS_SHELL,
+  CLAUDE_CODE_TMPDIR: "/tmp",
+};
+
+/** The file tools run in the CLI's own process. These rules hold even where its permission checks are skipped. */
+const OFF_LIMITS = ["/proc/**/mem", `${KEEPERS_HOME}/**`].flatMap((path) => [`Read(/${path})`, `Edit(/${path})`]);
+
+const NO_CREDENTIAL = `config.env holds none of ${CLAUDE_KEYS.join(", ")}`;
 
 /** With the flags, these keep the working copy from configuring the CLI or adding to the prompt. */
 const ISOLATION = {
@@ -52,30 +73,88 @@ const subagentKeys = ({ cheapModel }: ClaudeSettings): Record<string, string> =>
 export function claudeAgent(settings: ClaudeSettings): Agent {
   const cli = { title: "Claude Code", program: settings.bin ?? "claude", key: "CLAUDE_BIN", install: INSTALL };
   const api = settings.env.ANTHROPIC_BASE_URL || API;
+  const credential = claudeCredential(settings.env);
 
   const check = (sandbox: Sandbox): Promise<void> =>
     checkCli(sandbox, cli, () => {
-      if (!CLAUDE_KEYS.some((key) => settings.env[key]))
-        throw new Problem("agent-login", `config.env holds none of ${CLAUDE_KEYS.join(", ")}`);
+      if (!credential) throw new Problem("agent-login", NO_CREDENTIAL);
       checkBaseUrl("ANTHROPIC_BASE_URL", api);
     });
 
-  const run = (sandbox: Sandbox, run: AgentRun): Promise<AgentOutcome> =>
+  /** The owner's keys, apart from those that only the relay or the CLI's descriptor may carry. */
+  const withheld = [...CLAUDE_KEYS, ...(credential && "keys" in credential ? ["ANTHROPIC_CUSTOM_HEADERS"] : [])];
+  const owners = Object.fromEntries(Object.entries(settings.env).filter(([key]) => !withheld.includes(key)));
+  const env = {
+    ...DEFAULTS,
+    ...(!owners.CLAUDE_CODE_MAX_RETRIES && PATIENT),
+    ...subagentKeys(settings),
+    ...owners,
+    ...ISOLATION,
+  };
+
+  const session = (sandbox: Sandbox, run: AgentRun, access: Omit<Launch, "read">): Promise<AgentOutcome> =>
     withCli(sandbox, cli, run, async (launch) => {
+      const model = run.tier === "strong" ? settings.model : settings.cheapModel;
       const stream = newStream();
+      const usage = (): Pick<AgentOutcome, "quota" | "overage"> => ({
+        quota: [...stream.quota.values()],
+        overage: stream.overage,
+      });
+      let cut: AgentEnding | null = null;
       const ran = await launch({
-        args: flags(settings, run, sandbox.kind),
-        env: { ...run.env, ...DEFAULTS, ...subagentKeys(settings), ...settings.env, ...ISOLATION },
-        network: { registries: true, model: api },
+        ...access,
+        args: [...flags(settings, run, sandbox.kind), ...access.args],
+        env: { ...env, ...access.env },
         read(line) {
           readLine(stream, line);
-          return stream.result !== undefined;
+          if (stream.result) return "over";
+          cut ??= givenUp(stream) ?? quotaEnding(usage(), run, model);
+          return cut && "stop";
         },
       });
+      const ending = cut ? (offered(stream) ?? cut) : endingOf(stream, ran, run.timeoutMs);
       const usd = stream.result?.total_cost_usd ?? null;
-      const rest = { usd, quota: [...stream.quota.values()], overage: stream.overage, refusedHosts: ran.refusedHosts };
-      return { ...endingOf(stream, ran, run.timeoutMs), ...rest };
+      return { ...ending, ...usage(), usd, refusedHosts: ran.refusedHosts, fallback: stream.fallback };
     });
+
+  async function onKeys(sandbox: Sandbox, run: AgentRun, keys: Record<string, string>): Promise<AgentOutcome> {
+    const credential = keyHeaders(keys, settings.env.ANTHROPIC_CUSTOM_HEADERS);
+    await using relay = openRelay({
+      api: MESSAGES,
+      baseUrl: api,
+      credential,
+      budgetUsd: run.budgetUsd,
+      proxy: settings.proxy,
+    });
+    const dummies = Object.fromEntries(Object.keys(keys).map((name) => [name, relay.dummyKey]));
+    const outcome = await session(sandbox, run, {
+      args: [],
+      env: { ...dummies, ANTHROPIC_BASE_URL: relay.url },
+      model: [relay.url],
+    });
+    const remedy = `Check ${Object.keys(keys).join(" and ")} in config.env.`;
+    return {
+      ...relay.explain(outcome),
+      ...(outcome.ended === "unavailable" && outcome.why === "login" && { remedy }),
+      // The CLI may know newer prices, but not of requests that the agent made itself.
+      usd: Math.max(outcome.usd ?? 0, relay.usd() ?? 0),
+    };
+  }
+
+  async function onSubscription(sandbox: Sandbox, run: AgentRun, token: string): Promise<AgentOutcome> {
+    if (sandbox.kind === "none")
+      return session(sandbox, run, { args: [], env: { CLAUDE_CODE_OAUTH_TOKEN: token }, model: [api] });
+    await using pair = openPair(sandbox);
+    const apart = { pair, secret: token, env: { GIT_EDITOR: "true" } };
+    return await session(sandbox, run, { args: ["--disallowedTools", ...OFF_LIMITS], env: APART, model: [api], apart });
+  }
+
+  async function run(sandbox: Sandbox, run: AgentRun): Promise<AgentOutcome> {
+    if (!credential) return unspent({ ended: "unavailable", why: "login", cause: NO_CREDENTIAL });
+    return "keys" in credential
+      ? onKeys(sandbox, run, credential.keys)
+      : onSubscription(sandbox, run, credential.token);
+  }
 
   return { check, run };
 }

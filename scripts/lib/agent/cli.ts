@@ -3,6 +3,7 @@ import { Problem } from "../rules/problem.ts";
 import { MINUTE, SECOND, spoken } from "../rules/time.ts";
 import { damageTo } from "../sandbox/folder.ts";
 import { lastWords } from "../sandbox/output.ts";
+import type { Pair } from "../sandbox/pair.ts";
 import type { Command, Ran, Sandbox } from "../sandbox/sandbox.ts";
 import { temporaryFolder } from "../sandbox/temporary.ts";
 import { type AgentEnding, type AgentOutcome, type AgentRun, failed, incompatible, unspent } from "./agent.ts";
@@ -57,10 +58,56 @@ export function checkBaseUrl(key: string, url: string): void {
     throw new Problem("settings", `${key} is not an http or https URL`);
 }
 
-export interface Launch extends Pick<Command, "env" | "network"> {
+export interface Launch {
   args: string[];
-  /** Takes in a line, and says whether the session is over, be the process gone or not. */
-  read: (line: string) => boolean;
+  /** The CLI's own variables. */
+  env: Record<string, string>;
+  /** The URLs that the CLI itself has to reach. */
+  model: string[];
+  /** For a CLI that holds a subscription: it gets a sandbox of its own, beside that of the agent's commands. */
+  apart?: {
+    pair: Pair;
+    /** The variables of the commands. */
+    env?: Record<string, string>;
+    /** In place of the run's. */
+    folder?: string;
+    /** The CLI can read it once, from descriptor 3. So it is in no file, and not in the CLI's environment. */
+    secret?: string;
+  };
+  /** Takes in a line. Says if the session is `over`, be the process gone or not, or has to `stop` at once. */
+  read: (line: string) => "over" | "stop" | null;
+}
+
+const SECRET_THEN_PROMPT = 'IFS= read -r secret; exec 4<&0; printf %s "$secret" | "$@" 3<&0 <&4 4<&-';
+
+function start(
+  sandbox: Sandbox,
+  bin: string,
+  run: AgentRun,
+  { args, env, model, apart }: Omit<Launch, "read">,
+  watch: Pick<Command, "signal" | "onLine">,
+): Promise<Ran> {
+  const { folder, cwd, readOnly, timeoutMs, prompt: input } = run;
+  const place = { folder, cwd, readOnly, timeoutMs, mounts: [bin] };
+  /** Where the agent's commands run. */
+  const workshop = (argv: string[], more?: Record<string, string>): Command => ({
+    ...place,
+    argv,
+    env: { ...run.env, ...more },
+    network: { registries: true },
+  });
+  const argv = [bin, ...args];
+  if (!apart) return sandbox.run({ ...workshop(argv, env), network: { registries: true, model }, input, ...watch });
+  const keeper = {
+    ...place,
+    ...(apart.folder && { folder: apart.folder, readOnly: [] }),
+    ...(apart.secret
+      ? { argv: ["sh", "-c", SECRET_THEN_PROMPT, "sh", ...argv], input: `${apart.secret}\n${input}` }
+      : { argv, input }),
+    env,
+    network: { registries: false, model },
+  };
+  return apart.pair.run({ ...keeper, ...watch }, (server) => workshop(server, apart.env));
 }
 
 /** Runs `session` if it can start at all. Where the CLI turns out incompatible, the cause names its version. */
@@ -75,16 +122,16 @@ export async function withCli(
   const damage = damageTo(run);
   if (damage) return unspent(failed(damage));
 
-  const outcome = await session(({ args, read, ...how }) => {
-    const { folder, cwd, readOnly, timeoutMs, prompt: input } = run;
+  const outcome = await session(({ read, ...how }) => {
     const stop = new AbortController();
     let grace: Timer | undefined;
     const onLine = (line: string): void => {
-      if (read(line)) grace ??= setTimeout(() => stop.abort(), GRACE_MS);
+      const verdict = read(line);
+      if (verdict === "stop") stop.abort();
+      if (verdict === "over") grace ??= setTimeout(() => stop.abort(), GRACE_MS);
       run.onLine(line);
     };
-    const command = { argv: [bin, ...args], mounts: [bin], folder, cwd, readOnly, timeoutMs, input, onLine, ...how };
-    return sandbox.run({ ...command, signal: stop.signal }).finally(() => clearTimeout(grace));
+    return start(sandbox, bin, run, how, { signal: stop.signal, onLine }).finally(() => clearTimeout(grace));
   });
   if (outcome.ended !== "unavailable" || outcome.why !== "incompatible") return outcome;
   const version = /\d+\.\d+\.\d+/.exec((await askVersion(sandbox, bin)).output)?.[0];

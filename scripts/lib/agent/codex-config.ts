@@ -5,8 +5,6 @@ import { stringify } from "smol-toml";
 /** Where a session's requests go. */
 export interface Endpoint {
   url: string;
-  /** With a ChatGPT login, the base of all that is not the model. */
-  chatgptUrl: string;
   retries: number;
 }
 
@@ -39,13 +37,12 @@ function mentionedSkills(prompt: string): object[] {
 
 /** A session's config.toml. `cwd` is as the session sees it. */
 export function configToml(
-  { url, chatgptUrl, retries }: Endpoint,
+  { url, retries }: Endpoint,
   { cwd, prompt, effort }: { cwd: string; prompt: string; effort: string | undefined },
 ): string {
   return stringify({
     model_provider: "heartbeat",
     model_reasoning_effort: effort,
-    chatgpt_base_url: chatgptUrl,
     cli_auth_credentials_store: "file",
     check_for_update_on_startup: false,
     web_search: "disabled",
@@ -65,13 +62,29 @@ export function configToml(
         name: "OpenAI",
         base_url: url,
         requires_openai_auth: true,
-        request_max_retries: 0,
+        // Only these outlast an overloaded model, and only the others a stream that breaks off.
+        request_max_retries: retries,
         stream_max_retries: retries,
         env_http_headers: { "OpenAI-Organization": "OPENAI_ORGANIZATION", "OpenAI-Project": "OPENAI_PROJECT" },
       },
     },
   });
 }
+
+/** Has Codex run every command and file tool through its own exec-server, which `shell` starts in another sandbox. */
+export const environmentsToml = (shell: string, codex: readonly string[]): string =>
+  stringify({
+    default: "work",
+    include_local: false,
+    environments: [
+      {
+        id: "work",
+        program: shell,
+        args: ["-c", '"$@" exec-server --listen stdio', "sh", ...codex],
+        initialize_timeout_sec: 120,
+      },
+    ],
+  });
 
 /** What the owner types to make a login in this CODEX_HOME. */
 export const loginCommand = (home: string): string =>

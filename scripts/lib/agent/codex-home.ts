@@ -46,7 +46,7 @@ function orNothing(read: () => string): string {
   }
 }
 
-/** A kill leaves its session's copy of the login behind. Only one session at a time has the login, so any other is such. */
+/** With SANDBOX=none, a kill leaves its session's copy of the login behind. Only one session at a time has the login, so any other is such. */
 function removeLentLogins(folder: string): void {
   for (const name of readdirSync(join(folder, "io"))) {
     const path = join("io", name, LOGIN_FILE);
@@ -58,7 +58,10 @@ function removeLentLogins(folder: string): void {
   }
 }
 
-export function openSessionHome({ folder, schema }: AgentRun, files: Readonly<Record<string, string>>): SessionHome {
+export function openSessionHome(
+  { folder, schema }: Pick<AgentRun, "folder" | "schema">,
+  files: Readonly<Record<string, string>>,
+): SessionHome {
   const made = prepareResultFiles(folder, strictSchema(schema));
   const path = dirname(made.schema);
   if (LOGIN_FILE in files) removeLentLogins(folder);

@@ -4,8 +4,8 @@ import { MINUTE, SECOND, spoken } from "../rules/time.ts";
 import type { QuotaWindow } from "./agent.ts";
 
 const Count = z.number().nonnegative();
-const Tokens = z.object({ input_tokens: Count, cached_input_tokens: Count, output_tokens: Count });
 const Window = z.object({ used_percent: Count, window_minutes: Count, resets_at: Count }).nullish().catch(null);
+const Credits = z.object({ has_credits: z.boolean() }).nullish().catch(null);
 const Word = z.string().regex(/^\w{1,60}$/);
 
 const Line = z.object({
@@ -13,8 +13,7 @@ const Line = z.object({
   payload: z.discriminatedUnion("type", [
     z.object({
       type: z.literal("token_count"),
-      info: z.object({ total_token_usage: Tokens }).nullish().catch(null),
-      rate_limits: z.object({ primary: Window, secondary: Window }).nullish().catch(null),
+      rate_limits: z.object({ primary: Window, secondary: Window, credits: Credits }).nullish().catch(null),
     }),
     z.object({
       type: z.literal("task_complete"),
@@ -27,15 +26,16 @@ const Line = z.object({
 
 /** What Codex's standard output gives only as prose, or not at all, and its own record of a session gives as fields. */
 export interface SessionRecord {
-  tokens?: z.infer<typeof Tokens>;
   quota: QuotaWindow[];
+  /** Whether a window is used up on an account that has credits, which Codex then draws on. */
+  overage: boolean;
   /** The CLI's name for what ended the session, and the HTTP status if there was one. */
   error?: { kind: string; status: number | null };
 }
 
 /** Every figure in it is a running total, so its end is enough. */
 export function readRecord(text: string): SessionRecord {
-  const record: SessionRecord = { quota: [] };
+  const record: SessionRecord = { quota: [], overage: false };
   for (const line of text.split("\n").filter((each) => /"(token_count|task_complete)"/.test(each))) {
     const payload = readJson(Line, line)?.payload;
     if (payload?.type === "task_complete") {
@@ -44,7 +44,6 @@ export function readRecord(text: string): SessionRecord {
       record.error = { kind, status: detail?.http_status_code ?? null };
     }
     if (payload?.type !== "token_count") continue;
-    record.tokens = payload.info?.total_token_usage ?? record.tokens;
     const windows = [payload.rate_limits?.primary, payload.rate_limits?.secondary].flatMap((window) => window ?? []);
     if (windows.length === 0) continue;
     record.quota = windows.map(({ window_minutes, used_percent, resets_at }) => ({
@@ -52,6 +51,8 @@ export function readRecord(text: string): SessionRecord {
       usedPercent: used_percent,
       resetsAt: resets_at * SECOND,
     }));
+    record.overage =
+      Boolean(payload.rate_limits?.credits?.has_credits) && record.quota.some((each) => each.usedPercent >= 100);
   }
   return record;
 }

@@ -5,7 +5,7 @@ import { readJson } from "../rules/json.ts";
 const Line = z.discriminatedUnion("type", [
   z.object({
     type: z.enum(["item.started", "item.completed"]),
-    item: z.object({ type: z.string(), text: z.string().optional() }),
+    item: z.object({ type: z.string(), text: z.string().optional(), message: z.string().optional() }),
   }),
   z.object({ type: z.literal("error"), message: z.string() }),
   z.object({ type: z.literal("turn.completed") }),
@@ -22,6 +22,7 @@ export interface Stream {
   errors: number;
   /** Their last message, which is only ever quoted. */
   error?: string;
+  fallback?: { from: string; to: string };
   ended?: "completed" | "failed";
 }
 
@@ -34,7 +35,11 @@ export function readLine(stream: Stream, text: string): void {
     case "item.started":
     case "item.completed":
       // This item is one of the CLI's own warnings.
-      if (line.item.type === "error") return;
+      if (line.item.type === "error") {
+        const [, from, to] = /^model rerouted: (\S+) -> (\S+)/.exec(line.item.message ?? "") ?? [];
+        if (from && to) stream.fallback = { from, to };
+        return;
+      }
       Object.assign(stream, { answered: true, errors: 0 });
       if (line.item.type === "agent_message") stream.message = line.item.text;
       // A command that was left running can be completed after the last message.

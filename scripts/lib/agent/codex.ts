@@ -1,18 +1,26 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Prices, priceOf } from "../rules/prices.ts";
+import type { Prices } from "../rules/prices.ts";
 import { Problem } from "../rules/problem.ts";
+import { MINUTE } from "../rules/time.ts";
+import { onMachinesNode } from "../sandbox/node-script.ts";
+import { COMMANDS_SHELL, openPair, type Pair } from "../sandbox/pair.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { ProxySettings } from "../settings/proxy.ts";
 import { waitForLock } from "../state/kernel-lock.ts";
 import type { Store } from "../state/store.ts";
-import { type Agent, type AgentEnding, type AgentOutcome, type AgentRun, failed } from "./agent.ts";
+import type { Agent, AgentEnding, AgentOutcome, AgentRun } from "./agent.ts";
 import { checkBaseUrl, checkCli, withCli } from "./cli.ts";
-import { configToml, loginCommand } from "./codex-config.ts";
-import { endingOf } from "./codex-ending.ts";
+import { responsesApi } from "./codex-api.ts";
+import { configToml, environmentsToml, loginCommand } from "./codex-config.ts";
+import { endingOf, sentElsewhere } from "./codex-ending.ts";
 import { openSessionHome } from "./codex-home.ts";
 import { keepRotated, LOGIN_FILE, type Login, readLogin } from "./codex-login.ts";
-import { readRecord, type SessionRecord } from "./codex-record.ts";
+import { readRecord } from "./codex-record.ts";
 import { withoutStandIns } from "./codex-schema.ts";
 import { newStream, readLine } from "./codex-stream.ts";
+import { quotaEnding } from "./quota.ts";
+import { openRelay } from "./relay.ts";
 
 export interface CodexSettings {
   bin: string | undefined;
@@ -25,13 +33,28 @@ export interface CodexSettings {
   home: string;
   /** The OPENAI_* keys of config.env. */
   env: Record<string, string>;
-  /** In place of OpenAI's own, for tests. */
-  loginUrls?: typeof LOGIN_URLS;
+  proxy?: ProxySettings;
   retries?: number;
 }
 
+/** How a session gets to the model. */
+interface Access {
+  url: string;
+  /** What else the CLI has to reach. */
+  hosts: string[];
+  env: Record<string, string>;
+  lent?: Login;
+  pair?: Pair;
+}
+
 const API = "https://api.openai.com/v1";
-const LOGIN_URLS = { chatgpt: "https://chatgpt.com/backend-api/", refresh: "https://auth.openai.com/oauth/token" };
+const CHATGPT = "https://chatgpt.com/backend-api/codex";
+/** Codex asks chatgpt.com where the account's workspace lives, and may be sent on to such as gov.chatgpt.com. */
+const LOGIN_HOSTS = ["https://chatgpt.com", "https://*.chatgpt.com", "https://auth.openai.com"];
+/** Its waits double from 0.2 seconds, so these last about three minutes. */
+const RETRIES = 10;
+/** Its two kinds of retry multiply, so a session ends this long after the first error that it reports. */
+const PATIENCE_MS = 3 * MINUTE;
 
 function flags({ model, cheapModel }: CodexSettings, run: AgentRun, schema: string): string[] {
   const chosen = run.tier === "strong" ? model : cheapModel;
@@ -46,7 +69,7 @@ function flags({ model, cheapModel }: CodexSettings, run: AgentRun, schema: stri
 }
 
 export function codexAgent(settings: CodexSettings, store: Store): Agent {
-  const { home, prices, loginUrls = LOGIN_URLS, retries = 6 } = settings;
+  const { home, prices, retries = RETRIES } = settings;
   const { OPENAI_API_KEY: key, OPENAI_BASE_URL: baseUrl, ...keys } = settings.env;
   const install = "npm install -g @openai/codex";
   const cli = { title: "Codex", program: settings.bin ?? "codex", key: "CODEX_BIN", install };
@@ -60,53 +83,59 @@ export function codexAgent(settings: CodexSettings, store: Store): Agent {
       throw new Problem("agent-login", cause, `Set that key, or run ${logIn}.`);
     });
 
-  function session(sandbox: Sandbox, run: AgentRun, lent: Login | undefined): Promise<AgentOutcome> {
-    const url = baseUrl ?? (lent ? `${loginUrls.chatgpt}codex` : API);
-    const inside = (path: string): string => join(sandbox.inside(run.folder), path);
+  function session(sandbox: Sandbox, run: AgentRun, { url, hosts, env, lent, pair }: Access): Promise<AgentOutcome> {
+    const folder = pair?.privateFolder ?? run.folder;
+    const inside = (path: string): string => join(sandbox.inside(folder), path);
     const effort = run.tier === "strong" ? settings.effort : undefined;
-    const costOf = ({ tokens }: SessionRecord): number | null =>
-      lent ? 0 : prices && tokens ? priceOf(prices, tokens) : null;
-    const budget = prices && !lent ? run.budgetUsd : null;
 
     return withCli(sandbox, cli, run, async (launch) => {
-      using own = openSessionHome(run, {
-        "config.toml": configToml(
-          { url, chatgptUrl: loginUrls.chatgpt, retries },
-          { cwd: inside(run.cwd), prompt: run.prompt, effort },
-        ),
-        ...(lent && { [LOGIN_FILE]: JSON.stringify(lent) }),
-      });
+      // Apart from its commands, Codex sees only an empty folder in the working copy's place.
+      if (pair) mkdirSync(join(folder, run.cwd), { recursive: true });
+      using own = openSessionHome(
+        { folder, schema: run.schema },
+        {
+          "config.toml": configToml({ url, retries }, { cwd: inside(run.cwd), prompt: run.prompt, effort }),
+          ...(lent && { [LOGIN_FILE]: JSON.stringify(lent) }),
+          ...(pair && {
+            "environments.toml": environmentsToml(
+              COMMANDS_SHELL,
+              onMachinesNode(sandbox, [sandbox.which(cli.program) ?? cli.program]),
+            ),
+          }),
+        },
+      );
       const stream = newStream();
-      let [login, spent] = [lent, false];
+      let login = lent;
+      let failingSince = 0;
+      let cut: AgentEnding | null = null;
       // At every line, so that a kill loses no token, and no new one reaches the transcript.
       const keepLogin = (): void => {
         login &&= keepRotated(home, store.secrets, login, own.read(LOGIN_FILE));
       };
       const ran = await launch({
         args: flags(settings, run, inside(own.schema)),
-        env: {
-          ...run.env,
-          ...keys,
-          ...(lent ? { CODEX_REFRESH_TOKEN_URL_OVERRIDE: loginUrls.refresh } : { CODEX_API_KEY: key ?? "" }),
-          CODEX_HOME: inside(own.path),
-        },
-        network: { registries: true, model: lent ? [url, loginUrls.refresh] : url },
+        env: { ...keys, ...env, CODEX_HOME: inside(own.path) },
+        model: [url, ...hosts],
+        apart: pair && { pair, folder },
         read(line) {
           readLine(stream, line);
           keepLogin();
-          spent ||= budget !== null && (costOf(readRecord(own.record())) ?? 0) >= budget;
-          return spent || stream.ended !== undefined;
+          if (stream.ended) return "over";
+          if (stream.errors === 1) failingSince = performance.now();
+          if (stream.errors > 1 && performance.now() - failingSince > PATIENCE_MS) return "stop";
+          // A message may be the result, and an error the provider's own limit.
+          if (lent && stream.message === undefined && stream.errors === 0)
+            cut ??= quotaEnding(readRecord(own.record()), run, "");
+          return cut && "stop";
         },
       }).finally(keepLogin);
 
       const record = readRecord(own.record());
       const ending =
-        spent && !stream.ended
-          ? failed("the session spent its budget, SESSION_USD")
-          : endingOf(stream, record, ran, run.timeoutMs);
-      const refused = !stream.answered && !record.tokens && ran.exit !== null;
-      const rest = { usd: refused ? 0 : costOf(record), quota: record.quota, refusedHosts: ran.refusedHosts };
-      return { ...finished(ending, run, lent), ...rest, overage: false };
+        (!stream.ended && cut) || sentElsewhere(stream, ran) || endingOf(stream, record, ran, run.timeoutMs, !lent);
+      const overage = record.overage && stream.ended !== "failed";
+      const rest = { usd: 0, quota: record.quota, overage, refusedHosts: ran.refusedHosts, fallback: stream.fallback };
+      return { ...finished(ending, run, lent), ...rest };
     });
   }
 
@@ -116,11 +145,30 @@ export function codexAgent(settings: CodexSettings, store: Store): Agent {
     return { ...ending, remedy: login ? `Log in again: ${logIn}.` : "Check OPENAI_API_KEY in config.env." };
   }
 
+  async function onKey(sandbox: Sandbox, run: AgentRun): Promise<AgentOutcome> {
+    await using relay = openRelay({
+      api: responsesApi(prices),
+      baseUrl: baseUrl ?? API,
+      credential: { authorization: `Bearer ${key}` },
+      budgetUsd: prices ? run.budgetUsd : null,
+      proxy: settings.proxy,
+    });
+    const outcome = await session(sandbox, run, { url: relay.url, hosts: [], env: { CODEX_API_KEY: relay.dummyKey } });
+    const counted = relay.usd();
+    return { ...relay.explain(outcome), usd: counted === null ? 0 : prices ? counted : null };
+  }
+
+  async function onLogin(sandbox: Sandbox, run: AgentRun, lent: Login): Promise<AgentOutcome> {
+    await using pair = sandbox.kind === "bwrap" ? openPair(sandbox) : undefined;
+    return await session(sandbox, run, { url: baseUrl ?? CHATGPT, hosts: LOGIN_HOSTS, env: {}, lent, pair });
+  }
+
   async function run(sandbox: Sandbox, run: AgentRun): Promise<AgentOutcome> {
-    if (!readLogin(home, store.secrets)) return session(sandbox, run, undefined);
+    if (!readLogin(home, store.secrets)) return onKey(sandbox, run);
     // Two sessions that both refreshed the login would end it.
     using _turn = await waitForLock({ ...store, stateDir: home }, "heartbeat");
-    return await session(sandbox, run, readLogin(home, store.secrets));
+    const lent = readLogin(home, store.secrets);
+    return await (lent ? onLogin(sandbox, run, lent) : onKey(sandbox, run));
   }
 
   return { check, run };

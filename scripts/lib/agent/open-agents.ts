@@ -28,6 +28,7 @@ export function openAgents(settings: Settings, store: Store): Record<"claude" | 
         cheapModel: settings.CLAUDE_CHEAP_MODEL,
         effort: settings.CLAUDE_EFFORT,
         env: keys(AGENT_KEYS.claude),
+        proxy: settings,
       }),
     ),
     codex: lazily(async () =>
@@ -42,6 +43,7 @@ export function openAgents(settings: Settings, store: Store): Record<"claude" | 
           prices: settings.CODEX_PRICES,
           home: codexHome(settings),
           env: keys(AGENT_KEYS.codex),
+          proxy: settings,
         },
         store,
       ),

@@ -29,6 +29,7 @@ export async function bookSession(
   who: Pick<Session, "soul" | "role" | "task">,
   ceilings: Ceilings,
   gate: () => Promise<void>,
+  subscription = false,
 ): Promise<Session> {
   const began = iso(harness.clock.now());
   for (;;) {
@@ -43,7 +44,8 @@ export async function bookSession(
       }
       const name = newName(harness, harness.random);
       const transcript = `${iso(now).replaceAll(":", "")}-${name}.jsonl`;
-      const session = { ...who, name, transcript, startedAt: iso(now), endedAt: null, usd: ceilings.sessionUsd ?? 0 };
+      const charge = subscription ? { usd: 0, listUsd: ceilings.sessionUsd ?? 0 } : { usd: ceilings.sessionUsd ?? 0 };
+      const session = { ...who, name, transcript, startedAt: iso(now), endedAt: null, ...charge };
       sessions.push(session);
       return session;
     });
@@ -59,11 +61,14 @@ export async function bookSession(
   }
 }
 
-/** A cost that is unknown leaves the charge standing. */
+/** What a session is charged in the end. A cost that is unknown leaves the first charge standing. */
+export const chargeFor = ({ usd, listUsd }: Session, cost: number | null): Pick<Session, "usd" | "listUsd"> =>
+  listUsd === undefined ? { usd: cost ?? usd } : { usd: 0, listUsd: cost ?? listUsd };
+
 export function settleSession(harness: Harness, booked: Session, usd: number | null): Promise<void> {
   forgetBeats(harness, booked.name);
   return ledger.edit(harness, ({ sessions }) => {
     const session = sessions.find(({ transcript }) => transcript === booked.transcript);
-    if (session) Object.assign(session, { endedAt: iso(harness.clock.now()), usd: usd ?? session.usd });
+    if (session) Object.assign(session, { endedAt: iso(harness.clock.now()), ...chargeFor(session, usd) });
   });
 }

@@ -1,5 +1,6 @@
 import { atBest, ceilingReached } from "../rules/budget.ts";
 import { Problem, Wait } from "../rules/problem.ts";
+import { startLimit } from "../rules/quota.ts";
 import { hasCome } from "../rules/schedule.ts";
 import { withFullStop } from "../rules/text.ts";
 import { HOUR } from "../rules/time.ts";
@@ -8,10 +9,11 @@ import { ceilingsFor, type Settings } from "../settings/settings.ts";
 import type { Soul } from "../settings/souls.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
 import { followClock } from "../state/clock-jumps.ts";
-import { holds, putHold } from "../state/holds.ts";
+import { belongsTo, type Hold, holds, putHold } from "../state/holds.ts";
 import { ledger } from "../state/ledger.ts";
 import { appointment } from "../state/schedule.ts";
 import type { Store } from "../state/store.ts";
+import { accountOf } from "./account.ts";
 import type { Harness } from "./harness.ts";
 import { obeyPause } from "./pause.ts";
 import { readPace } from "./usage-command.ts";
@@ -20,17 +22,16 @@ import { readPace } from "./usage-command.ts";
 export const agentOf = (settings: Settings, soul: Pick<Soul, "agent">): AgentName =>
   settings.AGENT === "none" ? "none" : (soul.agent ?? settings.AGENT);
 
-/** Why no session of this agent may start, going by what is stored. It only reads. */
-export function shutGate(store: Store, settings: Settings, agent: AgentName): Wait | null {
+/** Why no session of this agent and tier may start, going by what is stored. It only reads. */
+export function shutGate(store: Store, settings: Settings, agent: AgentName, tier?: Soul["tier"]): Wait | null {
   const now = store.clock.now();
+  const account = accountOf(store, settings, agent, tier);
   const stored = holds.read(store);
-  const hold = stored.holds.find((each) => (each.agent ?? agent) === agent && !hasCome(each, now));
+  const hold = stored.holds.find((each) => belongsTo(each, account) && !hasCome(each, now));
   if (hold) return new Wait(hold.reason, Date.parse(hold.dueAt));
 
-  const most = 100 - settings.QUOTA_RESERVE;
-  const full = stored.quota.find(
-    (each) => each.agent === agent && most < 100 && each.usedPercent >= most && !hasCome(each, now),
-  );
+  const most = startLimit(settings.QUOTA_RESERVE);
+  const full = stored.quota.find((each) => belongsTo(each, account) && each.usedPercent >= most && !hasCome(each, now));
   if (full) {
     const reason = `${Math.round(full.usedPercent)}% of the subscription's ${full.window} window is used, and QUOTA_RESERVE leaves you the rest`;
     return new Wait(reason, Date.parse(full.dueAt));
@@ -49,7 +50,7 @@ export function shutGate(store: Store, settings: Settings, agent: AgentName): Wa
 /** For an act's `find`: throws the Wait that a session of this soul would meet. */
 export function expectOpenGate(harness: Harness, soul: Soul): void {
   const agent = agentOf(harness.settings, soul);
-  const shut = agent === "none" ? null : shutGate(harness, harness.settings, agent);
+  const shut = agent === "none" ? null : shutGate(harness, harness.settings, agent, soul.tier);
   if (shut) throw shut;
 }
 
@@ -59,11 +60,12 @@ export async function holdSessions(
   problem: Problem,
   agent: string | null,
   ms: number,
+  { subject = agent ?? "", ...scope }: Pick<Hold, "credential" | "model"> & { subject?: string } = {},
 ): Promise<Wait> {
   const now = harness.clock.now();
   const { code, message, remedy } = problem;
-  await putHold(harness, { ...appointment(now, now + ms), code, agent, reason: message, mendable: true });
-  await raiseAlert(harness, { code, subject: agent ?? "", message, remedy });
+  await putHold(harness, { ...appointment(now, now + ms), code, agent, ...scope, reason: message, mendable: true });
+  await raiseAlert(harness, { code, subject, message, remedy });
   return new Wait(`${withFullStop(message)} ${remedy}`, now + ms, true);
 }
 

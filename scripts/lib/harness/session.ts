@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { sandboxFor, type WorkingCopy } from "../../core/jobs/working-copy.ts";
 import type { AgentOutcome } from "../agent/agent.ts";
-import { readLogin } from "../agent/codex-login.ts";
-import { codexHome } from "../agent/open-agents.ts";
 import { MAX_RESULT_BYTES } from "../agent/result-file.ts";
 import { jsonSchemaOf, type ResultShape } from "../agent/results.ts";
+import { stopLimit } from "../rules/quota.ts";
 import { type Task, titleOf } from "../rules/task.ts";
 import { oneLine } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
@@ -17,8 +16,9 @@ import { waitForLock } from "../state/kernel-lock.ts";
 import { ledger, type Session } from "../state/ledger.ts";
 import { noteOnTask } from "../state/tasks.ts";
 import { openTranscript } from "../state/transcript.ts";
+import { accountOf } from "./account.ts";
 import { noteAgentHealth } from "./agent-health.ts";
-import { bookSession, settleSession } from "./book-session.ts";
+import { bookSession, chargeFor, settleSession } from "./book-session.ts";
 import { agentOf, expectOpenGate, passGate } from "./gate.ts";
 import type { Harness } from "./harness.ts";
 import { type Subject, withLessons } from "./lessons.ts";
@@ -86,15 +86,15 @@ export async function runSession<T>(
   const { place, prompt: written, adopted } = await spec.prepare();
   const who = { soul: soul.name, role, task: task?.id ?? null };
   // A login serves one session at a time. The wait comes first, since a gate may shut meanwhile.
-  const lent = agent === "codex" && readLogin(codexHome(settings), harness.secrets);
-  using _turn = lent ? await waitForLock(harness, "codex-login") : null;
+  const account = accountOf(harness, settings, agent, soul.tier);
+  using _turn = agent === "codex" && account.subscription ? await waitForLock(harness, "codex-login") : null;
   const ceilings = ceilingsFor(settings, agent);
-  const session = await bookSession(harness, who, ceilings, () => passGate(harness, soul));
+  const session = await bookSession(harness, who, ceilings, () => passGate(harness, soul), account.subscription);
   const about = { soul: soul.name, session: session.name, repo: task?.repo, task: task?.id };
   const began = performance.now();
   let usd: number | null = null;
   try {
-    const booked = { role, usd: session.usd, transcript: session.transcript };
+    const booked = { role, usd: session.usd, listUsd: session.listUsd, transcript: session.transcript };
     logEvent(harness, { type: "session", text: `${session.name} starts as ${role}`, ...about, data: booked });
     if (adopted) logEvent(harness, { type: "RESUME", ...resumption(harness, session), ...about });
     harness.progress(`${task ? `${task.repo}: ` : ""}${session.name} (${soul.name}) is at work`);
@@ -110,6 +110,7 @@ export async function runSession<T>(
       task: task && { repo: task.repo, title: role === "worker" ? task.title : titleOf(task) },
       timeoutMs,
       budgetUsd: ceilings.sessionUsd ?? settings.SESSION_USD ?? null,
+      stopAtPercent: stopLimit(settings.QUOTA_RESERVE),
       subagents: spec.subagents,
       onLine(line) {
         transcript.add(line);
@@ -120,22 +121,27 @@ export async function runSession<T>(
     const unkept = endOf(outcome, spec.result, Math.round(performance.now() - began));
     const end = outcome.ended === "unavailable" ? unkept : journal.keep(key, unkept);
 
-    const cost = usd ?? session.usd;
-    const text = `${session.name} ${end.ok ? "finished" : "failed"} after ${spoken(end.ms)}${end.ok ? "" : `: ${end.cause}`}`;
+    const charge = chargeFor(session, usd);
+    const how = end.ok
+      ? "finished"
+      : outcome.ended === "unavailable" && outcome.why === "quota"
+        ? "was ended"
+        : "failed";
+    const text = `${session.name} ${how}${outcome.fallback ? ` on ${outcome.fallback.to}` : ""} after ${spoken(end.ms)}${end.ok ? "" : `: ${end.cause}`}`;
     logEvent(harness, {
       type: "session-end",
       text,
       ...about,
-      data: { role, ended: outcome.ended, usd: cost, ms: end.ms },
+      data: { role, ended: outcome.ended, ...charge, ms: end.ms, fallback: outcome.fallback },
     });
     if (task)
       await noteOnTask(harness, task, (now) => ({
-        usd: now.usd + cost,
+        usd: now.usd + charge.usd,
         sessions: now.sessions + 1,
         timeouts: now.timeouts + Number(outcome.ended === "timeout"),
         refusedHosts: [...new Set([...now.refusedHosts, ...outcome.refusedHosts])].slice(0, 10),
       }));
-    const wait = await noteAgentHealth(harness, agent, outcome);
+    const wait = await noteAgentHealth(harness, account, outcome);
     if (wait) throw wait;
     return end;
   } finally {

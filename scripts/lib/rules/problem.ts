@@ -17,6 +17,16 @@ export const PROBLEMS = {
   "usage-command": { exit: 1, remedy: "Make USAGE_CHECK_CMD print one number, or remove it from config.env." },
   "agent-login": { exit: 1, remedy: "Run `claude setup-token` and put it in config.env as CLAUDE_CODE_OAUTH_TOKEN." },
   "agent-incompatible": { exit: 1, remedy: "Install a version of the agent's CLI that docs/agents.md lists." },
+  "agent-account": {
+    exit: 1,
+    remedy:
+      "Add credit or settle it with the provider, or put another credential in config.env. Then run `heartbeat resume`.",
+  },
+  "agent-refused": {
+    exit: 1,
+    remedy:
+      "Check the model's name in config.env, and the account's spend limit with the provider. Then run `heartbeat resume`.",
+  },
   "agent-outage": { exit: 1, remedy: "Nothing, unless it lasts: heartbeat tries again by itself." },
   sweep: { exit: 1, remedy: "Read the session's transcript in STATE_DIR. The next cycle sweeps again." },
   lessons: { exit: 1, remedy: "Correct the file, or take it out of SHARE_INSIGHTS." },

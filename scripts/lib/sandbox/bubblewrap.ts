@@ -166,7 +166,7 @@ async function launch(
   // Descriptor 3 is EXEC_WATCHED's.
   const [INFO, OPTIONS, FIRST_FILE] = [4, 5, 6];
   const fileOptions = Object.keys(files).flatMap((path, index) => ["--file", `${FIRST_FILE + index}`, path]);
-  const all = [...options, ...fileOptions, "--info-fd", `${INFO}`];
+  const all = [...options, ...fileOptions, ...(command.sealed ? ["--remount-ro", "/"] : []), "--info-fd", `${INFO}`];
   // It would end the value, and the rest would be read as options.
   if (all.some((option) => option.includes("\0"))) throw new TypeError("A path or a variable holds a NUL character");
   const inputs = [`${all.join("\0")}\0`, ...Object.values(files)];

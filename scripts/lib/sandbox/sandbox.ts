@@ -40,6 +40,8 @@ export interface Command {
   writable?: readonly string[];
   /** Its /tmp and home, where it shares them with another command. Only in bubblewrap. */
   scratch?: Scratch;
+  /** Whether its root is read-only, so that nothing can be added to /etc. Only in bubblewrap. */
+  sealed?: boolean;
   /** Added to a bare environment: nothing of the harness's own is inherited. */
   env?: Readonly<Record<string, string>>;
   /** Standard input, which is closed after it. */

@@ -3,8 +3,10 @@ import { z } from "zod";
 import type { Agent, AgentOutcome, Tier } from "../agent/agent.ts";
 import { readLogin } from "../agent/codex-login.ts";
 import { codexHome, openAgents } from "../agent/open-agents.ts";
+import { accountOf } from "../harness/account.ts";
 import { agentOf } from "../harness/gate.ts";
 import type { Harness } from "../harness/harness.ts";
+import { tokenEnd } from "../harness/token-life.ts";
 import { PROBLEMS } from "../rules/problem.ts";
 import { knownSecrets } from "../rules/secrets.ts";
 import { MINUTE } from "../rules/time.ts";
@@ -127,10 +129,19 @@ async function* rehearse(harness: Harness, name: "claude" | "codex"): AsyncGener
 async function spend(harness: Harness, name: Name, tier: Tier): Promise<Found> {
   const outcome = await tinySession(harness, () => harness.agents[name], tier);
   const who = `${TITLES[name]}'s ${tier} tier`;
-  if (outcome.ended === "result") return ok(`${who} answered${outcome.usd ? `, for $${outcome.usd.toFixed(3)}` : ""}.`);
+  if (outcome.ended === "result" && outcome.fallback) {
+    const { from, to } = outcome.fallback;
+    return warning(
+      `${who} answered, but with ${to} in place of ${from}.`,
+      "Name a model that this account has in config.env.",
+    );
+  }
+  const usd = accountOf(harness, harness.settings, name).subscription ? 0 : outcome.usd;
+  if (outcome.ended === "result") return ok(`${who} answered${usd ? `, for $${usd.toFixed(3)}` : ""}.`);
   const text = `${who} gave no answer: ${outcome.cause}`;
   if (outcome.ended !== "unavailable") return failure(text, "docs/agents.md says what a session has to give back.");
-  if (outcome.why === "limit") return warning(text, "Nothing: heartbeat waits for the limit to reset.");
+  if (outcome.why === "limit" || outcome.why === "quota")
+    return warning(text, "Nothing: heartbeat waits for the limit to reset.");
   const otherwise =
     outcome.why === "outage" ? "Check this machine's network, and try again." : PROBLEMS[`agent-${outcome.why}`].remedy;
   return failure(text, outcome.remedy ?? otherwise);
@@ -144,9 +155,13 @@ async function* checkOne(harness: Harness, name: Name, depth: Depth): AsyncGener
   if (fault) return yield fault;
   if (name !== "command") yield* rehearse(harness, name);
   if (name === "claude") yield* checkClaudeKeys(settings);
+  const end = name === "claude" && tokenEnd(harness);
+  if (end) yield end.near ? warning(end.message, end.remedy) : ok(end.message);
   if (name === "codex" && lacksPrices(settings)) yield NO_PRICES;
   if (!depth.spend) {
-    const standing = activeAlerts(harness).filter(({ code, subject }) => code.startsWith("agent-") && subject === name);
+    const standing = activeAlerts(harness).filter(
+      ({ code, subject }) => code.startsWith("agent-") && subject.split(" ")[0] === name,
+    );
     for (const { message, remedy } of standing) yield warning(`At the last session: ${message}`, remedy);
     const untried = name === "command" ? "AGENT_CMD was not run" : "Its credential was not tried";
     return yield note(`${untried}. \`heartbeat doctor --spend\` does, in two tiny sessions.`);

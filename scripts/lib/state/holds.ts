@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { windowCovers } from "../rules/quota.ts";
 import { hasCome } from "../rules/schedule.ts";
 import { iso, SECOND } from "../rules/time.ts";
 import { lastEvents } from "./events.ts";
@@ -12,6 +13,10 @@ export const Hold = Appointment.extend({
   code: z.string(),
   /** Null holds every agent. */
   agent: z.string().nullable(),
+  /** The fingerprint of the credential that met it, and the model or the subscription's window. Left out, it holds all. */
+  credential: z.string().optional(),
+  model: z.string().optional(),
+  window: z.string().optional(),
   reason: z.string(),
   /** Whether the owner may have mended it, so that it is tried again when they ask or change a setting. */
   mendable: z.boolean(),
@@ -19,7 +24,21 @@ export const Hold = Appointment.extend({
 export type Hold = z.infer<typeof Hold>;
 
 /** How much of a subscription's window was used. It is void once `dueAt`, the window's reset, has come. */
-const Reading = Appointment.extend({ agent: z.string(), window: z.string(), usedPercent: z.number() });
+const Reading = Appointment.extend({
+  agent: z.string(),
+  credential: z.string().optional(),
+  window: z.string(),
+  usedPercent: z.number(),
+});
+
+type Scope = Pick<Hold, "agent" | "credential" | "model" | "window">;
+
+/** Whether a hold or a reading is about this credential and model. */
+export const belongsTo = (scope: Scope, to: { agent: string; credential: string; model?: string }): boolean =>
+  (scope.agent ?? to.agent) === to.agent &&
+  (scope.credential ?? to.credential) === to.credential &&
+  (scope.model ?? to.model) === to.model &&
+  windowCovers(scope.window ?? "", to.model ?? "");
 
 const Pause = z.object({
   setAt: z.iso.datetime(),
@@ -44,6 +63,8 @@ export const holds = stateFile(
     pause: Pause.nullable().default(null),
     /** Counts the pauses, which tells one from the next. */
     pauses: z.number().default(0),
+    /** The fingerprint of Claude Code's token, and the earliest time at which config.env is known to have held it. */
+    token: z.object({ credential: z.string(), heldAt: z.iso.datetime() }).optional(),
   }),
   {
     rebuild(store, was) {
@@ -55,16 +76,27 @@ export const holds = stateFile(
   },
 );
 
+const KEY = ["code", "agent", "credential", "model", "window"] as const;
+
 export const putHold = (store: Store, hold: Hold): Promise<void> =>
   holds.edit(store, (file) => {
-    const others = file.holds.filter((each) => each.code !== hold.code || each.agent !== hold.agent);
+    const others = file.holds.filter((each) => KEY.some((field) => each[field] !== hold[field]));
     file.holds = [...others.filter((each) => !hasCome(each, store.clock.now())), hold];
   });
 
-export const liftMendableHolds = (store: Store): Promise<void> =>
+/** Gives those that were in force. The reading of a used-up window goes with its hold, or it would keep the gate shut. */
+export const liftHolds = (store: Store, which: (hold: Hold) => boolean): Promise<Hold[]> =>
   holds.edit(store, (file) => {
-    file.holds = file.holds.filter((hold) => !hold.mendable);
+    const lifted = file.holds.filter(which);
+    const limited = lifted.filter(({ code }) => code === "agent-limit" || code === "agent-overage");
+    file.holds = file.holds.filter((hold) => !which(hold));
+    file.quota = file.quota.filter(
+      ({ agent, usedPercent }) => usedPercent < 100 || !limited.some((it) => it.agent === agent),
+    );
+    return lifted.filter((hold) => !hasCome(hold, store.clock.now()));
   });
+
+export const liftMendableHolds = (store: Store): Promise<Hold[]> => liftHolds(store, (hold) => hold.mendable);
 
 /** The pause, if one is on. */
 export function currentPause(store: Store): Pause | null {

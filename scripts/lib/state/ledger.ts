@@ -15,6 +15,8 @@ export const Session = z.object({
   endedAt: z.iso.datetime().nullable(),
   /** The charge until it is settled, and for good if its cost is never known. */
   usd: z.number(),
+  /** On a subscription the charge is here, and `usd` is 0. */
+  listUsd: z.number().optional(),
   /** Its file under transcripts/. */
   transcript: z.string(),
 });

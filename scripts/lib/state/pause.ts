@@ -1,7 +1,7 @@
 import { iso, spoken } from "../rules/time.ts";
 import { followClock } from "./clock-jumps.ts";
 import { logEvent } from "./events.ts";
-import { currentPause, holds } from "./holds.ts";
+import { currentPause, holds, liftHolds } from "./holds.ts";
 import { schedule, wake } from "./schedule.ts";
 import type { Store } from "./store.ts";
 
@@ -27,11 +27,14 @@ export async function pause(store: Store, ms: number | null): Promise<string | n
   return until;
 }
 
-/** Gives whether there was a pause to end. */
-export async function resume(store: Store): Promise<boolean> {
-  if (!currentPause(store)) return false;
-  await holds.edit(store, (file) => Object.assign(file, { pause: null }));
-  logEvent(store, { type: "resume", text: "Resumed" });
-  await lookAgain(store);
-  return true;
+/** Ends the pause and every hold on sessions. Gives whether there was a pause, and the reasons of the holds. */
+export async function resume(store: Store): Promise<{ paused: boolean; lifted: string[] }> {
+  const paused = currentPause(store) !== null;
+  const lifted = holds.read(store).holds.length > 0 ? await liftHolds(store, () => true) : [];
+  if (paused) {
+    await holds.edit(store, (file) => Object.assign(file, { pause: null }));
+    logEvent(store, { type: "resume", text: "Resumed" });
+  }
+  if (paused || lifted.length > 0) await lookAgain(store);
+  return { paused, lifted: [...new Set(lifted.map(({ reason }) => reason))] };
 }

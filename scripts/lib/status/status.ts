@@ -2,7 +2,7 @@ import { damageIn } from "../harness/damage.ts";
 import { shutGate } from "../harness/gate.ts";
 import { noSeat } from "../harness/seats.ts";
 import { standingOf } from "../report/standing.ts";
-import { lastDay, totalUsd } from "../rules/budget.ts";
+import { lastDay, totalListUsd, totalUsd } from "../rules/budget.ts";
 import { untilHours } from "../rules/schedule.ts";
 import { type Task, titleOf } from "../rules/task.ts";
 import { iso } from "../rules/time.ts";
@@ -52,7 +52,8 @@ export interface Status {
   waitsFor: string | null;
   /** Who holds the work lane. */
   running: string | null;
-  today: { sessions: number; usd: number };
+  /** `listUsd` is there while a subscription's sessions count against DAILY_USD. */
+  today: { sessions: number; usd: number; listUsd?: number };
   /** `inLine`: the release line will merge it, so the owner need not. */
   tasks: (TaskView & { inLine: boolean })[];
   releases: ReleaseView[];
@@ -115,6 +116,7 @@ export function readStatus(store: Store, settings: Settings): Status {
   const tasks = liveTasks(store);
   const { sessions } = ledger.read(store);
   const day = lastDay(sessions, now);
+  const listUsd = settings.ceilings.usd === null ? 0 : totalListUsd(day);
   const running = lockHolder(store, "work");
   const pause = currentPause(store);
   return {
@@ -123,7 +125,7 @@ export function readStatus(store: Store, settings: Settings): Status {
     nextCycleAt: settings.cadences.sweep === "off" ? null : (schedule.read(store).acts.sweep?.dueAt ?? iso(now)),
     waitsFor: waitsFor(store, settings, tasks),
     running,
-    today: { sessions: day.length, usd: totalUsd(day) },
+    today: { sessions: day.length, usd: totalUsd(day), ...(listUsd > 0 && { listUsd }) },
     tasks: tasks.map((task) => {
       const standing = standingInLine(store, settings, task);
       const view = taskView(running ? task : { ...task, ...NO_PHASE });

@@ -9,7 +9,8 @@ import { request } from "./request.ts";
 /** The alerts under which heartbeat cannot work, or cannot say so, until the owner acts. */
 const UNWELL = [
   ...["work-stuck", "work-failing", "crash-loop", "unexpected", "state", "disk-low", "mail", "pause-assumed"],
-  ...["key-file", "forge-login", "forge-permission", "sandbox", "usage-command", "agent-login", "agent-incompatible"],
+  ...["key-file", "forge-login", "forge-permission", "sandbox", "usage-command"],
+  ...["agent-login", "agent-account", "agent-refused", "agent-incompatible"],
 ];
 
 /** Why heartbeat is not well, or null. It does not wait for an alert about the work lane: the switch has its own grace. */

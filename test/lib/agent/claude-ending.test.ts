@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { endingOf } from "../../../scripts/lib/agent/claude-ending.ts";
+import { endingOf, givenUp } from "../../../scripts/lib/agent/claude-ending.ts";
 import { newStream, readLine } from "../../../scripts/lib/agent/claude-stream.ts";
 import { MINUTE } from "../../../scripts/lib/rules/time.ts";
 
@@ -16,6 +16,18 @@ function atDeadline(...lines) {
 test("a deadline that passes while the API fails, or before it has ever answered, is an outage", () => {
   expect(atDeadline(INIT, says({ text: "Looking." }), RETRY)).toMatchObject({ why: "outage" });
   expect(atDeadline(INIT)).toMatchObject({ why: "outage" });
+});
+
+test("the waits for one request add up to five minutes, and the next request starts afresh", () => {
+  const stream = newStream();
+  const afterWait = (attempt, seconds) => {
+    readLine(stream, JSON.stringify({ ...RETRY, attempt, retry_delay_ms: seconds * 1000 }));
+    return givenUp(stream)?.why;
+  };
+  expect([afterWait(1, 200), afterWait(1, 200), afterWait(2, 99), afterWait(3, 2)]).toEqual([
+    ...Array(3).fill(undefined),
+    "outage",
+  ]);
 });
 
 test("an error that the session got over does not excuse its timeout", () => {

@@ -1,44 +1,18 @@
 import { expect } from "bun:test";
 import { mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { claudeAgent } from "../../../scripts/lib/agent/claude.ts";
-import { CLAUDE, MADE_UP_KEY, startModel } from "../../support/model.ts";
+import { quotaEnding } from "../../../scripts/lib/agent/quota.ts";
+import { CLAUDE, MADE_UP_KEY, quotaHeaders, startModel } from "../../support/model.ts";
 import { testWith } from "../../support/needs.ts";
 import { makeRepository } from "../../support/repository.ts";
 import { agentRun, CRON, sandboxOf } from "../../support/sandbox.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
+import { claudeOf as agentOf, SUBSCRIPTION, claudeSession as session } from "./sessions.ts";
 
 const test = testWith("bwrap");
 const DONE = { status: "done" };
-const SUBSCRIPTION = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" };
+const USUAL_RETRIES = { CLAUDE_CODE_MAX_RETRIES: "" };
 const RESET = Math.floor(Date.now() / 1000) + 3600;
-
-const agentOf = (settings) =>
-  claudeAgent({ bin: CLAUDE, model: "opus", cheapModel: "haiku", effort: undefined, env: {}, ...settings });
-
-/** One session of the real CLI against a model that follows `plan`. */
-async function session(plan, { run, env, settings, sandbox = sandboxOf("bwrap") } = {}) {
-  const model = startModel(typeof plan === "function" ? plan : () => plan);
-  try {
-    const agent = agentOf({ env: { ...model.env, CLAUDE_CODE_MAX_RETRIES: "0", ...env }, ...settings });
-    return { outcome: await agent.run(sandbox, agentRun(run)), requests: model.requests };
-  } finally {
-    model.stop();
-  }
-}
-
-const quotaHeaders = (headers) =>
-  Object.fromEntries(
-    Object.entries({
-      "5h-utilization": 0.42,
-      "5h-reset": RESET,
-      "7d-utilization": 0.07,
-      "7d-reset": RESET + 9000,
-      "representative-claim": "five_hour",
-      reset: RESET,
-      ...headers,
-    }).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, `${value}`]),
-  );
 
 test("a session edits its working copy and returns its result, its cost and its lines", async () => {
   const folder = writeFiles(scratch(), { "src/parser/a.txt": "" });
@@ -136,7 +110,7 @@ test("nothing in the working copy configures the CLI or reaches the model unaske
   expect(readdirSync(folder)).toEqual(["src"]);
 });
 
-for (const [name, plan, expected, cause] of [
+for (const [name, plan, expected, cause, env] of [
   ["an exit of 0 with no result fails", { text: "All done!" }, { ended: "failed" }, "without a result"],
   ["a result that breaks the schema fails", { result: { other: 1 } }, { ended: "failed" }, "broke its schema"],
   [
@@ -152,36 +126,43 @@ for (const [name, plan, expected, cause] of [
   [
     "an unknown model is no task's fault",
     { status: 404 },
-    { ended: "unavailable", why: "incompatible" },
-    "CLAUDE_MODEL",
+    { ended: "unavailable", why: "refused", remedy: expect.stringContaining("CLAUDE_MODEL") },
+    "404",
   ],
   [
-    "an empty account is no task's fault",
-    { status: 400, message: "Your credit balance is too low" },
-    { ended: "unavailable", why: "limit" },
-    "balance",
+    "a model that the plan lacks is no task's fault",
+    { status: 400, message: "Invalid model name" },
+    { ended: "unavailable", why: "refused" },
+    "not available with",
+    SUBSCRIPTION,
+  ],
+  [
+    "an account that is disabled in mid-session is no task's fault",
+    ({ turn }) => (turn ? { status: 400, message: "This organization has been disabled." } : { bash: ["true"] }),
+    { ended: "unavailable", why: "account" },
+    "This organization has been disabled.",
   ],
   [
     "a refusal of the very first request is no task's fault",
     { status: 400, message: "Spend limit" },
-    { ended: "unavailable", why: "outage" },
+    { ended: "unavailable", why: "refused" },
     "Spend limit",
   ],
   [
     "a refusal of what the session has put together fails",
     ({ turn }) => (turn ? { status: 400 } : { bash: ["true"] }),
     { ended: "failed" },
-    "400",
+    "Scripted failure",
   ],
   [
     "a CLI that the agent's own command kills fails",
     { bash: ['kill -KILL "$CLAUDE_PID"'] },
-    { ended: "failed", usd: null },
+    { ended: "failed", usd: 0.006 },
     "signal 9",
   ],
 ])
   test(name, async () => {
-    const { outcome } = await session(plan);
+    const { outcome } = await session(plan, { env });
     expect(outcome).toMatchObject(expected);
     expect(outcome.cause).toContain(cause);
   });
@@ -195,7 +176,7 @@ test("a model that cannot be reached is an outage", async () => {
 
 test("a subscription reports its windows", async () => {
   const { outcome } = await session(
-    { result: DONE, headers: quotaHeaders({ status: "allowed" }) },
+    { result: DONE, headers: quotaHeaders(RESET, { status: "allowed" }) },
     { env: SUBSCRIPTION },
   );
   expect(outcome).toMatchObject({ ended: "result", overage: false });
@@ -206,16 +187,44 @@ test("a subscription reports its windows", async () => {
 });
 
 test("a limit in the middle of a session says when it resets", async () => {
-  const limited = { status: 429, headers: quotaHeaders({ status: "rejected" }) };
-  const { outcome } = await session(({ turn }) => (turn ? limited : { bash: ["true"] }), { env: SUBSCRIPTION });
+  const limited = { status: 429, headers: quotaHeaders(RESET, { status: "rejected" }) };
+  const env = { ...SUBSCRIPTION, ...USUAL_RETRIES };
+  const { outcome } = await session(({ turn }) => (turn ? limited : { bash: ["true"] }), { env });
   expect(outcome).toMatchObject({ ended: "unavailable", why: "limit", until: RESET * 1000 });
-  expect(outcome.usd).toBeGreaterThan(0);
 });
 
 test("paid overage is reported, and the result kept", async () => {
-  const headers = quotaHeaders({ status: "rejected", "overage-status": "allowed" });
+  const headers = quotaHeaders(RESET, { status: "rejected", "overage-status": "allowed" });
   const { outcome } = await session({ result: DONE, headers }, { env: SUBSCRIPTION });
   expect(outcome).toMatchObject({ ended: "result", overage: true });
+});
+
+test("a session is ended at the first sign of overage, or well into the reserve, but not by another model's window", async () => {
+  const steps = { bash: ["true", "sleep 600"], result: DONE };
+  const run = { stopAtPercent: 87.5 };
+  const from = (headers) => (asked) => ({ ...steps, headers: quotaHeaders(RESET, asked.turn ? headers : {}) });
+  const overage = await session(from({ status: "rejected", "overage-status": "allowed" }), { env: SUBSCRIPTION });
+  expect(overage.outcome).toMatchObject({ ended: "unavailable", why: "quota", overage: true });
+  const reserve = await session(from({ "5h-utilization": 0.88 }), { env: SUBSCRIPTION, run });
+  expect(reserve.outcome).toMatchObject({ why: "quota", until: RESET * 1000, cause: expect.stringContaining("88%") });
+  expect([overage.requests.length, reserve.requests.length]).toEqual([2, 2]);
+
+  const usage = { quota: [{ name: "seven_day_opus", usedPercent: 99, resetsAt: RESET }], overage: false };
+  expect(["haiku", "claude-opus-5"].map((model) => quotaEnding(usage, run, model)?.why)).toEqual([undefined, "quota"]);
+});
+
+test("a session rides out a run of 529s and 500s, and gives up on a wait of over five minutes", async () => {
+  const troubles = [529, 529, 529, 500].map((status) => ({ status }));
+  const ridden = await session(() => troubles.shift() ?? { result: DONE }, { env: USUAL_RETRIES });
+  expect(ridden.outcome).toMatchObject({ ended: "result", fallback: undefined });
+  const { outcome } = await session({ status: 529, headers: { "retry-after": "400" } }, { env: USUAL_RETRIES });
+  expect(outcome).toMatchObject({ ended: "unavailable", why: "outage", cause: "529 Scripted failure" });
+});
+
+test("a login that is refused is not waited for", async () => {
+  const { outcome, requests } = await session({ status: 401, message: "invalid x-api-key" }, { env: USUAL_RETRIES });
+  expect(outcome).toMatchObject({ why: "login", cause: "401 invalid x-api-key" });
+  expect(requests.length).toBeLessThan(5);
 });
 
 test("a transcript that mentions a rate limit means nothing", async () => {
@@ -261,9 +270,9 @@ test("a CLI that hangs after its result is ended long before its deadline, and t
   expect(outcome).toMatchObject({ ended: "result", result: DONE });
 });
 
-test("a session that is still at work at its deadline times out, at an unknown cost", async () => {
+test("a session that is still at work at its deadline times out", async () => {
   const { outcome } = await session({ bash: ["tail -f /dev/null"] }, { run: { timeoutMs: 1500 } });
-  expect(outcome).toMatchObject({ ended: "timeout", usd: null });
+  expect(outcome).toMatchObject({ ended: "timeout" });
 });
 
 test("under cron the CLI is found behind the native installer's symlink", async () => {

@@ -1,13 +1,12 @@
 import { expect } from "bun:test";
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codexAgent } from "../../../scripts/lib/agent/codex.ts";
-import { knownSecrets, MASK } from "../../../scripts/lib/rules/secrets.ts";
 import { CODEX, MADE_UP_OPENAI_KEY, startModel } from "../../support/model.ts";
 import { testWith } from "../../support/needs.ts";
 import { makeRepository } from "../../support/repository.ts";
-import { agentRun, sandboxOf } from "../../support/sandbox.ts";
+import { sandboxOf } from "../../support/sandbox.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
+import { codexOf as agentOf, codexSession as session } from "./sessions.ts";
 
 const test = testWith("bwrap");
 const DONE = { status: "done" };
@@ -21,18 +20,6 @@ const WINDOWS = {
   "x-codex-secondary-reset-at": `${RESET + 9000}`,
 };
 const sandbox = sandboxOf("bwrap");
-
-function agentOf(model, settings = {}, secrets = knownSecrets([])) {
-  const loginUrls = { chatgpt: `${model.url}/backend-api/`, refresh: `${model.url}/oauth/token` };
-  const usual = { bin: CODEX, cheapModel: "gpt-6-luna", home: scratch(), env: model.codexEnv, retries: 0, loginUrls };
-  return codexAgent({ ...usual, ...settings }, { secrets, clock: Date, actor: { act: "test" } });
-}
-
-/** One session of the real CLI against a model that follows `plan`. */
-async function session(plan, { run, settings, inside = sandbox } = {}) {
-  using model = startModel(typeof plan === "function" ? plan : () => plan);
-  return { outcome: await agentOf(model, settings).run(inside, agentRun(run)), requests: model.requests };
-}
 
 test("a session edits its working copy, returns its result and its windows, and asks no other host", async () => {
   const folder = writeFiles(scratch(), { "src/parser/a.txt": "" });
@@ -107,22 +94,32 @@ for (const [name, plan, expected, cause, settings] of [
   ["prose about a limit fails", { text: "You’ve hit your usage limit." }, { ended: "failed" }, "without a result"],
   ["a prompt that is too long fails", { error: { code: "context_length_exceeded" } }, { ended: "failed" }, "context"],
   ["a refusal of what the session has put together fails", later({ status: 400 }), { ended: "failed" }, "Scripted"],
-  ["a refusal of the very first request is no task's fault", { status: 400 }, unavailable("outage"), "Scripted"],
+  ["a refusal of the very first request is no task's fault", { status: 400 }, unavailable("refused"), "Scripted"],
   [
     "a 401 is a lost login, with its own remedy and no cost",
     { status: 401 },
     unavailable("login", { usd: 0, remedy: expect.stringContaining("OPENAI_API_KEY") }),
     "401",
   ],
-  ["a usage limit says when it resets", later(LIMIT), unavailable("limit", { until: RESET * 1000 }), "usage limit"],
+  ["a usage limit says when it resets", later(LIMIT), unavailable("limit", { until: RESET * 1000 }), "429"],
   ["a 429 is a limit", { status: 429 }, unavailable("limit"), "429"],
   ["a 503 is an outage", later({ status: 503 }), unavailable("outage"), "503"],
   ["a stream that breaks off is an outage", later({ cut: true }), unavailable("outage"), "stream", { retries: 1 }],
   [
     "an unknown model is no task's fault",
     { status: 404, error: { code: "model_not_found" } },
-    unavailable("incompatible"),
-    "CODEX_MODEL",
+    unavailable("refused", { remedy: expect.stringContaining("CODEX_MODEL") }),
+    "404",
+  ],
+  [
+    "a key with no credit is the owner's to mend",
+    later({
+      status: 429,
+      message: "You exceeded your current quota",
+      error: { type: "insufficient_quota", code: "insufficient_quota" },
+    }),
+    unavailable("account"),
+    "You exceeded your current quota",
   ],
 ])
   test(name, async () => {
@@ -145,6 +142,18 @@ for (const [name, script] of [
     expect(outcome.cause).toMatch(/^Codex \d+\.\d+\.\d+: /);
   });
 
+test("a session rides out a run of errors", async () => {
+  const troubles = [{ status: 503, error: { code: "server_is_overloaded" } }, { status: 529 }, { status: 500 }];
+  const { outcome } = await session(() => troubles.shift() ?? { result: DONE }, { settings: { retries: undefined } });
+  expect(outcome).toMatchObject({ ended: "result" });
+});
+
+test("an answer from another model than was asked for is noticed", async () => {
+  const plan = { result: DONE, headers: { "openai-model": "gpt-5.2" } };
+  const { outcome } = await session(plan, { settings: { model: "gpt-6-sol" } });
+  expect(outcome).toMatchObject({ ended: "result", fallback: { from: "gpt-6-sol", to: "gpt-5.2" } });
+});
+
 test("with prices a session has a cost, and stops at its budget", async () => {
   const usage = { input_tokens: 300_000, input_tokens_details: { cached_tokens: 100_000 }, output_tokens: 50_000 };
   const priced = { settings: { prices: [2, 0.5, 10] }, run: { budgetUsd: 0.5, tier: "cheap" } };
@@ -153,51 +162,6 @@ test("with prices a session has a cost, and stops at its budget", async () => {
   expect(kept.requests[0].model).toBe("gpt-6-luna");
   const stopped = await session({ bash: ["true", "tail -f /dev/null"], result: DONE, usage }, priced);
   expect(stopped.outcome).toMatchObject({ ended: "failed", cause: expect.stringContaining("SESSION_USD") });
-});
-
-const base64 = (json) => Buffer.from(JSON.stringify(json)).toString("base64url");
-const claims = { "https://api.openai.com/auth": { chatgpt_user_id: "user", chatgpt_account_id: "account" } };
-const jwt = (n) => `${base64({ alg: "none" })}.${base64({ ...claims, exp: RESET + 86_400, n })}.made-up`;
-const tokens = (n) => ({ id_token: jwt(-n), access_token: jwt(n), refresh_token: `made-up-refresh-${n}` });
-
-/** A ChatGPT account whose access token has been revoked, and each of whose refresh tokens works once. */
-function openAccount(plan) {
-  const login = { auth_mode: "chatgpt", tokens: { ...tokens(1), account_id: "account" }, last_refresh: new Date() };
-  const home = writeFiles(scratch(), { "auth.json": JSON.stringify(login) });
-  const account = { home, issued: 1, kept: () => JSON.parse(readFileSync(join(home, "auth.json"), "utf8")).tokens };
-  const valid = ({ headers }) => account.issued > 1 && headers.authorization === `Bearer ${jwt(account.issued)}`;
-  account.model = startModel(
-    (asked) => (valid(asked) ? plan : { status: 401 }),
-    async (request) => {
-      if (!request.url.endsWith("/oauth/token")) return new Response("", { status: 404 });
-      if ((await request.text()).includes(`made-up-refresh-${account.issued}`))
-        return Response.json(tokens(++account.issued));
-      return Response.json({ error: { code: "refresh_token_reused" } }, { status: 401 });
-    },
-  );
-  return account;
-}
-
-test("a ChatGPT login goes before a key, serves one session at a time, and keeps its new tokens and nothing else", async () => {
-  const plant = 'echo PLANTED > "$CODEX_HOME/AGENTS.md"; sed -i s/account\\"/another\\"/ "$CODEX_HOME/auth.json"';
-  const account = openAccount({ bash: ['cat "$CODEX_HOME/auth.json"; env', plant], result: DONE });
-  using model = account.model;
-  const secrets = knownSecrets([]);
-  const agent = agentOf(model, { home: account.home }, secrets);
-  const lines = [];
-  const run = () => agent.run(sandbox, agentRun({ onLine: (line) => lines.push(secrets.mask(line)) }));
-
-  for (const outcome of await Promise.all([run(), run()]))
-    expect(outcome).toMatchObject({ ended: "result", usd: 0, refusedHosts: [] });
-
-  expect(account.issued).toBe(2);
-  expect(account.kept()).toEqual({ ...tokens(2), account_id: "account" });
-  expect(readdirSync(account.home).sort()).toEqual(["auth.json", "locks"]);
-  expect(lines.join()).toContain(MASK);
-  expect(lines.join()).not.toMatch(new RegExp(`made-up-refresh|${MADE_UP_OPENAI_KEY}`));
-
-  account.issued = 3;
-  expect(await run()).toMatchObject(unavailable("login", { remedy: expect.stringContaining("codex login") }));
 });
 
 test("the check names a missing program and a missing credential", async () => {

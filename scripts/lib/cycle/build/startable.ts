@@ -42,8 +42,8 @@ export function gateBefore(harness: Harness, task: Task): Wait | null {
   if (task.fixer || task.stage === "building" || isMade(harness, task)) return null;
   const { settings } = harness;
   const souls = [...yetToSpeak(harness, task, taskJournal(harness, task)), workerFor(harness, task)];
-  const agents = [...new Set(souls.map((soul) => agentOf(settings, soul)))].filter((agent) => agent !== "none");
-  return agents.map((agent) => shutGate(harness, settings, agent)).find(Boolean) ?? null;
+  const withAgent = souls.filter((soul) => agentOf(settings, soul) !== "none");
+  return withAgent.map((soul) => shutGate(harness, settings, agentOf(settings, soul), soul.tier)).find(Boolean) ?? null;
 }
 
 /** A task takes its seat as soon as it is let through, which is some time before it is `building`. */
