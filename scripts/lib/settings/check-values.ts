@@ -7,6 +7,7 @@ import type { Config } from "./config.ts";
 import { everyKey, isAgentKey, KEYS, type Key, type Values } from "./keys.ts";
 import { nearMiss } from "./near-miss.ts";
 import { cadence, path } from "./values.ts";
+import { makeIt } from "./wording.ts";
 
 /** A complaint about a key, at its line if it has one. */
 export function badSetting(config: Config, key: string, cause: string, remedy?: string): Problem {
@@ -20,8 +21,7 @@ function read<T>(config: Config, key: string, schema: z.ZodType<T, string>, fall
   const parsed = schema.safeParse(text);
   if (parsed.success) return parsed.data;
   const shown = isCredential(key, text) ? "" : ` "${oneLine(text, 60)}"`;
-  const wanted = parsed.error.issues[0]?.message.replace(/^has to be /, "");
-  throw badSetting(config, key, `${key} cannot be${shown || " that"}.`, `Make it ${wanted}.`);
+  throw badSetting(config, key, `${key} cannot be${shown || " that"}.`, makeIt(parsed.error));
 }
 
 /** In a path or a credential, what only a shell could fill in would go wrong much later, and less clearly. */

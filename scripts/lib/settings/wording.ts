@@ -16,3 +16,6 @@ export const inPlainWords: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_format" && issue.format === "url") return "has to be a URL, such as https://example.org";
   return undefined;
 };
+
+/** The remedy for a value of config.env. */
+export const makeIt = ({ issues }: z.ZodError): string => `Make it ${issues[0]?.message.replace(/^has to be /, "")}.`;

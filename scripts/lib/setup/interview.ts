@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { readConfig } from "../settings/config.ts";
 import { KEYS, type Key } from "../settings/keys.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
+import { makeIt } from "../settings/wording.ts";
 import type { Asker } from "./asker.ts";
 import { type Keys, saveKeys, valueIn } from "./config-edit.ts";
 import type { InitFlags } from "./init-flags.ts";
@@ -29,7 +30,7 @@ export const openInterview = (file: string, flags: InitFlags, ask: Asker): Inter
 /** What is wrong with an answer for this key, in the words that config.env would get. */
 export function faultOf(key: Key, answer: string): string | undefined {
   const { error } = (KEYS[key][0] as z.ZodType<unknown, string>).safeParse(answer);
-  return error && `Make it ${error.issues[0]?.message}.`;
+  return error && makeIt(error);
 }
 
 /** A flag cannot well be empty, so it says `none`. */
