@@ -133,6 +133,24 @@ describe("a workspace that is restored from a copy", () => {
     expect(await (await story.harness()).forge.repos()).toMatchObject([{ id: story.task("Figs").repoId }]);
   });
 
+  test("does not undo a no that came after the backup, or take heartbeat's later lines for comments", async () => {
+    await using story = openPullStory("local", { env: UNREVIEWED });
+    const [apples, pears] = await story.open("Apples", "Pears");
+    const restore = backUp(story.org.workspace);
+    story.org.close(pears, "No pears.");
+    story.org.comment(apples, "Why?");
+    story.script.worker = () => ({ status: "answered", reply: "Because." });
+    await story.next();
+    await story.act("pr-review");
+    const [sessions, file] = [story.sessions.length, readFileSync(apples.file, "utf8")];
+
+    restore();
+    await story.next();
+    expect(stages(story)).toEqual({ Apples: "reviewed", Pears: "closed" });
+    expect(story.task("Pears").closed).toMatchObject({ by: "owner", reason: "No pears." });
+    expect([story.sessions.length, readFileSync(apples.file, "utf8")]).toEqual([sessions, file]);
+  });
+
   test("is not another project of the same name", async () => {
     await using story = await openWithPast();
     story.org.remove("app");

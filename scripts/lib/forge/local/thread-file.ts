@@ -76,6 +76,37 @@ export function newComment(thread: Thread, text: string): string {
     .trim();
 }
 
+const ENTRY = /^> \*\*(\d{1,4})\. (heartbeat|reviewer) (.+)\*\* \(([\dT:.-]+Z)\)\n>\n((?:>.*\n)+)/gm;
+
+/** The entries that the file has beyond the thread's last, as when its repository was restored from a backup. */
+export function laterEntries(thread: Thread, file: string): Entry[] {
+  const text = linesOf(file).join("\n");
+  const entries = [...thread.entries];
+  for (const { index, 1: number, 2: by, 3: did, 4: time = "", 5: quoted = "" } of text.matchAll(ENTRY)) {
+    const at = Date.parse(time);
+    if (Number(number) <= entries.length || Number.isNaN(at)) continue;
+    // The numbers in between were the owner's comments.
+    while (entries.length + 1 < Number(number))
+      entries.push({
+        by: "owner",
+        kind: "comment",
+        body: newComment({ ...thread, entries }, text.slice(0, index)),
+        at,
+      });
+    const body = quoted.replace(/^> ?/gm, "").trimEnd();
+    const [, path, line] = /^on "(.*)", line (\d+)$/.exec(did ?? "") ?? [];
+    const kinds: Omit<Entry, "by" | "body" | "at">[] = [
+      ...(["description", "note", "comment"] as const).map((kind) => ({ kind })),
+      ...(["approved", "changes", "commented"] as const).map((state) => ({ kind: "review", state }) as const),
+      { kind: "inline", path, line: Number(line) },
+    ];
+    const tried = kinds.map((kind): Entry => ({ ...kind, by: by as Entry["by"], body, at }));
+    const fits = (entry: Entry): boolean => text.startsWith(`> ${heading(entry, entries.length)}`, index);
+    entries.push(tried.find(fits) ?? { by: "heartbeat", kind: "note", body, at });
+  }
+  return entries.slice(thread.entries.length);
+}
+
 /** Appends what the file lacks: new entries, those that an editor saved over, or all of them if it is gone. */
 export function completeThreadFile(path: string, thread: Thread): void {
   const text = readThreadFile(path);

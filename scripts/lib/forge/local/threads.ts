@@ -7,7 +7,7 @@ import { moveAside } from "../../state/state-file.ts";
 import type { Repo } from "../forge.ts";
 import { hasSameFiles, isMerged, mergeBase } from "./merged.ts";
 import { type Party, readRecords, type Stored, type Thread, writeRecord } from "./records.ts";
-import { completeThreadFile, isDamaged, newComment, readThreadFile } from "./thread-file.ts";
+import { completeThreadFile, isDamaged, laterEntries, newComment, readThreadFile } from "./thread-file.ts";
 
 export interface Place {
   repo: Repo;
@@ -42,7 +42,7 @@ export async function syncThreads(
     const text = readThreadFile(path);
     const damaged = text !== null && isDamaged(thread, text);
     if (damaged) thread.entries.push({ by: "heartbeat", kind: "note", body: REWRITTEN, at: place.clock.now() });
-    else readOwner(thread, newComment(thread, text ?? ""), place.clock.now());
+    else readFile(thread, text ?? "", place.clock.now());
     await followBranch(place, thread, branches);
     edit?.(thread);
     if (place.readOnly) {
@@ -58,6 +58,18 @@ export async function syncThreads(
     synced.push(after);
   }
   return synced;
+}
+
+/** Takes in the owner's words, and before them whatever an older record lacks. A merge is for git to show. */
+function readFile(thread: Thread, text: string, now: number): void {
+  for (const entry of laterEntries(thread, text)) {
+    const [, did, by] =
+      (entry.kind === "note" && /^(Closed|Reopened) by (owner|reviewer|heartbeat)\.$/.exec(entry.body)) || [];
+    thread.entries.push(entry);
+    if (did === "Closed") Object.assign(thread, { state: "closed", closedAt: entry.at, closedBy: by });
+    if (did === "Reopened") Object.assign(thread, { state: "open", closedAt: null, closedBy: null });
+  }
+  readOwner(thread, newComment(thread, text), now);
 }
 
 /** A word on a line of its own, perhaps with the backticks that the file shows it in. */
