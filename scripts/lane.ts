@@ -8,8 +8,10 @@ import { closeLane, openLane } from "./lib/harness/timetable.ts";
 import { watchToken } from "./lib/harness/token-life.ts";
 import type { Lane } from "./lib/rules/acts.ts";
 import { MINUTE } from "./lib/rules/time.ts";
+import { endOrphans } from "./lib/sandbox/orphans.ts";
 import { claimCache } from "./lib/settings/cache-folder.ts";
 import { soulOfAct } from "./lib/settings/souls.ts";
+import { logEvent } from "./lib/state/events.ts";
 import { lockHolder, tryLock } from "./lib/state/kernel-lock.ts";
 import { tidyLedger } from "./lib/state/ledger.ts";
 import { orgMemory } from "./lib/state/org-memory.ts";
@@ -49,6 +51,8 @@ export async function inLane(
   const opening = await openLane(harness, lane);
   if (lane === "work") {
     claimCache(harness.settings.CACHE_DIR, harness.stateDir);
+    if (await endOrphans(harness.settings.CACHE_DIR))
+      logEvent(harness, { type: "note", text: "Ended a sandbox that a killed tick had left running" });
     await tidyLedger(harness);
     await forgetPhases(harness);
     await forgetUnusedAgents(harness);

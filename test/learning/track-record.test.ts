@@ -212,6 +212,7 @@ test("stats and the weekly mail tell what happened, and what it cost", async () 
 
 test("what was spent on news that made no mail is told in the next", async () => {
   await using story = openStory("local", { repos: {} });
+  await story.act("reconcile");
   const log = (type, more) => logEvent(story.store(), { type, text: type, ...more });
   for (const news of ["approve", "approve", "note"]) {
     log("session");

@@ -41,6 +41,7 @@ test("a sandbox that outlives its tick even so is ended by the next tick of that
   await tick.exited;
   expect([await endOrphans(scratch()), isAlive()]).toEqual([0, true]);
 
-  await endOrphans(CACHE_DIR);
+  await story.act("reconcile");
   expect(isAlive("60")).toBe(false);
+  expect(story.events().map(({ text }) => text)).toContainEqual(expect.stringContaining("a killed tick had left"));
 });
