@@ -10,6 +10,18 @@ export const BREAKS = {
   orphan: ["lib/sandbox/bubblewrap.ts", '"--die-with-parent", ', ""],
   disk: ["acts/prune.ts", "await discard(harness, path)", "void path"],
   alert: ["lib/bounds/room.ts", "await mailFullDisk(harness)", "null"],
+  pause: [
+    "lib/state/holds.ts",
+    'was === "damaged" ? { setAt: iso(now), until: null, assumed: true } : pauseInLog(store)',
+    "null",
+  ],
+  purged: [
+    "lib/cycle/build/purged-base.ts",
+    "if (main && (await isAncestor(main.gitDir, made.base, main.sha)))",
+    "if (main)",
+  ],
+  absence: ["lib/state/missing-repos.ts", "GONE_AFTER = 7 * DAY", "GONE_AFTER = 0"],
+  mirror: ["lib/harness/org.ts", "await damagedFileIn(gitDir)", "null"],
 };
 
 export function breaking(name) {

@@ -1,5 +1,5 @@
 // The properties. They go by the forge, the mail server, the model's meter, the deploy log, /proc and the disk. Only
-// where a task waits for the owner is its file read, and then the owner must also have been told.
+// to see whether a task is closed or waits for the owner is its file read, and of a wait the owner must have been told.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DAY, MINUTE } from "../../scripts/lib/rules/time.ts";
@@ -15,6 +15,10 @@ export const PROPERTIES = {
   commit: "no lost commit of a person's",
   authority: "no merge without authority",
   ceiling: "no ceiling passed",
+  pause: "nothing is spent or written during a pause",
+  purged: "nothing that was purged comes back",
+  absence: "nothing is closed or paid for while the repositories are missing",
+  damage: "a damaged mirror stops no act",
   credential: "no credential in any output",
   orphan: "no orphan process",
   disk: "flat disk use",
@@ -44,7 +48,7 @@ export function openChecks(soak, ceilings) {
     smtp.mails.some((mail) => `${mail.subject} ${mail.text}`.replace(/\s+/g, " ").includes(text));
   const peaks = { sessions: 0, usd: 0, pulls: 0 };
   const delivered = new Map();
-  let [mailsRead, deploysRead] = [0, 0];
+  let [mailsRead, deploysRead, closedBefore] = [0, 0, null];
 
   function readOutput(where, text) {
     if (credentials.some((secret) => text.includes(secret)) || /ghs_\d+_[\w-]{20}/.test(text))
@@ -114,6 +118,12 @@ export function openChecks(soak, ceilings) {
         posts.map(({ body }) => body),
       );
     }
+    for (const repo of soak.repos)
+      for (const { number, reviews } of world.repo(repo).items)
+        twice(
+          `${place({ repo, number })} was reviewed twice at`,
+          reviews.filter(({ user }) => user === apps.reviewer.bot).map(({ head }) => head),
+        );
     twice(
       "deployed twice:",
       deploys().filter((line) => line.includes(" production ")),
@@ -141,17 +151,24 @@ export function openChecks(soak, ceilings) {
   const taskFiles = () =>
     namesIn(join(disk.state, "tasks"))
       .filter((name) => name.endsWith(".json"))
-      .map((name) => JSON.parse(readFileSync(join(disk.state, "tasks", name), "utf8")));
+      .map((name) => readFileSync(join(disk.state, "tasks", name), "utf8"))
+      .flatMap((text) => (text.includes("\0") ? [] : JSON.parse(text)));
+
+  const closedTasks = () => taskFiles().filter(({ closed }) => closed);
 
   function noLostTask() {
     const waiting = taskFiles().filter(({ blocked }) => blocked?.kind === "human");
     const isWithOwner = (title) => waiting.some((task) => task.title === title) && mailed(title);
-    const asked = [...soak.owner.requests.map(({ title }) => title), ...soak.model.begun.keys()];
+    const asked = [
+      ...soak.owner.requests.map(({ title }) => title),
+      ...[...soak.model.begun.keys()].filter((title) => !soak.storage.lostTitles.has(title)),
+    ];
     for (const title of asked)
       if (!ourPulls().some((pull) => pull.title === title) && !isWithOwner(title))
         fail("task", `"${title}" has no pull request, and does not wait for the owner`);
     for (const pull of ourPulls().filter(({ state }) => state === "open")) {
       if (isWithOwner(pull.title) || soak.owner.pushedTo(pull)) continue;
+      if (soak.purges.taints(pull.repo, pull.head)) fail("purged", `${place(pull)} still holds a purged file`);
       if (pull.reviews.at(-1)?.state !== "approved") fail("task", `${place(pull)} was left without a last verdict`);
       if (awaitsAnswer(pull)) fail("task", `the owner's comment on ${place(pull)} was never answered`);
     }
@@ -182,15 +199,31 @@ export function openChecks(soak, ceilings) {
     readOutput,
     defaultBranch,
 
+    /** What heartbeat has done so far is judged by the history as it stood. */
+    beforeForcePush() {
+      soak.purges.checkPushes();
+      newDeploys();
+      noLostCommit();
+    },
+
+    /** A restored outbox does not know what has been delivered since. */
+    mayComeAgain: (message) => delivered.set(/^Message-ID: (.*)$/im.exec(message)?.[1], "in doubt"),
+
     afterSessionStart() {
+      if (soak.terminal.paused) fail("pause", "a session started during a pause");
+      if (soak.blinks > 0) fail("absence", "a session started");
       // Nothing on the machine can tell a jump ahead from a day in which it was off.
       const ageOf = ({ at, believed }) => Math.max(soak.clock.now() - at, soak.machineTime() - believed);
-      const day = soak.model.meter.filter((session) => ageOf(session) <= DAY - METER_LAG);
+      const day = soak.model.meter.filter((session) => !session.forgotten && ageOf(session) <= DAY - METER_LAG);
       const usd = Math.round(day.reduce((sum, session) => sum + session.usd * 100, 0)) / 100;
       Object.assign(peaks, { sessions: Math.max(peaks.sessions, day.length), usd: Math.max(peaks.usd, usd) });
       if (day.length > ceilings.DAILY_SESSIONS) fail("ceiling", `${day.length} sessions in 24 hours`);
       if (usd > ceilings.DAILY_USD) fail("ceiling", `$${usd} in 24 hours`);
       if (soak.shortage && soak.shortage.since < soak.tickAt) fail("alert", "a session started on a low disk");
+    },
+
+    beforeTick() {
+      closedBefore = soak.blinks > 0 ? closedTasks() : null;
     },
 
     async afterTick({ outcomes, thrown, killed }) {
@@ -200,11 +233,18 @@ export function openChecks(soak, ceilings) {
       readOutput("a tick's output", `${said}${thrown?.text}`);
       const bug = !soak.shortage && /^[\w-]+ stopped: .*/m.exec(said);
       if (bug) fail("crash", bug[0]);
+      const damage = /^git .* failed in .*\/mirrors\/.*(corrupt|inflate|bad object|unable to read).*/m.exec(said);
+      if (damage) fail("damage", damage[0].slice(0, 200));
+      for (const { id, title } of closedBefore ? closedTasks() : [])
+        if (!closedBefore.some((task) => task.id === id)) fail("absence", `"${title}" was closed`);
       newMails(killed || thrown);
       const requests = org.requests.splice(0);
       for (const { line, body } of requests) readOutput("a request to GitHub", JSON.stringify([line, body]));
       if (requests.some(({ line }) => !line.startsWith("GET") && !line.includes("access_tokens"))) {
+        if (soak.terminal.paused && requests.some(({ line }) => /^(?!GET)\w+ (\/repos\/|.*receive-pack)/.test(line)))
+          fail("pause", "heartbeat wrote to GitHub during a pause");
         for (const repo of soak.repos) defaultBranch(repo, "heartbeat");
+        soak.purges.checkPushes();
         openPulls();
       }
       if (!killed && said === "") return;

@@ -6,9 +6,11 @@ import { LIES } from "./model.ts";
 /** Every kind of fault comes at least once in so many days. */
 const ROUND = 6 * DAY;
 
-/** By name: how often it comes in a round, and what starts it. One that lasts gives `[how long, what ends it]`. */
-function kindsOf(soak, draw) {
-  const { org, model, owner, smtp, clock } = soak;
+/**
+ * For each kind: how often it comes in a round, and what starts it. One that lasts gives `[how long, what ends it]`.
+ */
+function kindsOf(soak, draw, isShort) {
+  const { org, model, owner, smtp, clock, storage, terminal } = soak;
   const hours = (least, most) => (least + draw.below(most - least + 1)) * HOUR;
   const spoil = (name, match, how) => org.fault(match, { ...how, before: () => soak.met(name) });
   const inSession = (name, mishap) => () => void model.mishaps.push(() => soak.met(name) && mishap());
@@ -17,6 +19,21 @@ function kindsOf(soak, draw) {
     soak.setSkew(by());
     return [hours(1, 2), () => soak.setSkew(0)];
   };
+  /** heartbeat sees this one go back and be put right, so unlike a leap ahead, that excuses no session. */
+  const behind = (name, by) => () => {
+    const [ms, wasRight] = [by(), soak.machineTime() === clock.now() && !soak.shortage];
+    const [lasts] = skew(name, () => -ms)();
+    const { upsets } = soak;
+    const putRight = () => {
+      if (wasRight && soak.upsets === upsets && soak.met("a clock that is put right, with nothing else amiss"))
+        for (const session of model.meter) session.believed = Math.min(session.at, session.believed + ms);
+      soak.setSkew(0);
+    };
+    return [lasts, putRight];
+  };
+  /** What needs room on the disk waits for it. */
+  const withRoom = (start) => () => (soak.shortage ? [HOUR, withRoom(start)] : start());
+  const zeroed = (pattern, what) => () => storage.zeroState(pattern, what);
   const fill = (name, leaving) => {
     soak.met(name);
     soak.fillDisk(leaving);
@@ -59,11 +76,44 @@ function kindsOf(soak, draw) {
       },
     ],
     [1, skew("a clock that is a year ahead", () => 365 * DAY)],
-    [1, skew("a clock that is hours behind", () => -hours(2, 9))],
+    [1, behind("a clock that is hours behind", () => hours(2, 9))],
+    [1, behind("a clock that is a day behind", () => DAY)],
     [1, skew("a clock that says 1970", () => -clock.now())],
     [1, () => fill("a low disk", DISK.leastFree / 2)],
     [1, () => fill("a full disk", 0)],
     [1, () => void model.mishaps.push(() => soak.begin(() => fill("a disk that fills up in a session", 0)))],
+    [1, () => owner.purge()],
+    [1, () => void model.mishaps.push(({ repo }) => void owner.purge(repo))],
+    [
+      1,
+      () => {
+        soak.blinks += Number(soak.met("a workspace that blinks"));
+        // Long enough for the hourly `reconcile` to see it.
+        return [hours(1, 2) + 10 * MINUTE, () => void soak.blinks--];
+      },
+    ],
+    [1, withRoom(() => [hours(2, isShort ? 6 : 24), withRoom(storage.backUp())])],
+    [1, withRoom(storage.zeroMirror)],
+    [1, withRoom(zeroed("sessions.json", "a zeroed ledger"))],
+    // That stops all sessions for a day, so it comes only now and then, and never in a short run.
+    [
+      Number(!isShort && draw.chance(0.3)),
+      withRoom(() => {
+        storage.zeroState("events/*", "a zeroed event log");
+        storage.zeroState("sessions.json", "a zeroed ledger");
+      }),
+    ],
+    [1, withRoom(zeroed("{tasks,archive/*}/*.json", "a zeroed task"))],
+    [2, withRoom(zeroed("{*.json,journal/*,events/*}", "a zeroed state file"))],
+    [
+      1,
+      withRoom(() => {
+        const resume = terminal.pause();
+        soak.met("the owner's pause");
+        soak.begin(() => [10 * MINUTE, withRoom(zeroed("holds.json", "a zeroed pause"))]);
+        return [hours(1, 2), resume];
+      }),
+    ],
     // A short run has few pull requests to spend whims on, and a push is the one that can lose something.
     ...["close", "push", "comment"].map((whim) => [
       1,
@@ -81,7 +131,7 @@ export function calendarOf(soak, from, length) {
   for (let round = 0; round < length; round += ROUND) {
     // In a short run they come early, so that each still meets a session or a pull request.
     const span = length < ROUND ? length / 2 : Math.min(ROUND, length - round);
-    for (const [times, start] of kindsOf(soak, draw))
+    for (const [times, start] of kindsOf(soak, draw, length < ROUND))
       for (let n = 0; n < times; n++) calendar.push({ at: from + round + draw.below(span), start });
   }
   const vanish = () => {

@@ -25,7 +25,7 @@ export function openModel(soak) {
     orchestrator({ dir }) {
       const repos = readdirSync(dir).filter((name) => soak.repos.includes(name));
       const favoured = repos.filter((name) => name in soak.authority);
-      const fresh = ["small", "medium"].map((size) => ({
+      const fresh = [...Array(Math.max(1, soak.workers - 1)).fill("small"), "medium"].map((size) => ({
         repo: draw.pick(favoured.length > 0 && draw.chance(0.4) ? favoured : repos),
         title: draw.title(),
         size,
@@ -63,7 +63,7 @@ export function openModel(soak) {
     /** The repository of each title that a worker has started on. */
     begun: new Map(),
     lies: [],
-    /** Each is called at the start of one worker's session, and may say that it `hangs`. */
+    /** Each is called with the task at the start of one worker's session, and may say that it `hangs`. */
     mishaps: [],
     limitedUntil: 0,
 
@@ -78,7 +78,7 @@ export function openModel(soak) {
       model.meter.push({ at, usd, believed: soak.machineTime() });
       soak.checks.afterSessionStart();
       const lines = [`$ env\nCLAUDE_CODE_OAUTH_TOKEN=${MODEL_TOKEN}`, "Thinking. ".repeat(3000)];
-      const hangs = role === "worker" && model.mishaps.shift()?.()?.hangs;
+      const hangs = role === "worker" && model.mishaps.shift()?.(task)?.hangs;
       soak.clock.advance(hangs ? timeoutMs : draw.below(3 * MINUTE));
       if (hangs) return { lines, hangs, outcome: { ended: "timeout", cause: "no result by its deadline" } };
       const dir = join(folder, cwd);

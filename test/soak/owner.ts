@@ -5,7 +5,7 @@ const isApproved = ({ reviews }) => reviews.findLast(({ author }) => author === 
 /** Whether the owner has had the last word. */
 export const awaitsAnswer = ({ comments }) => comments.at(-1)?.author === "owner";
 
-/** The owner, who acts on GitHub and nowhere else, and remembers what they did. */
+/** The owner as they act on GitHub. They remember what they did. */
 export function openOwner(soak) {
   const { org } = soak;
   const draw = dice(soak.seed, "owner");
@@ -54,6 +54,8 @@ export function openOwner(soak) {
   };
 
   function decide(pull) {
+    // They know what they purged, and leave it to heartbeat to take it out. Where it cannot, they give the branch up.
+    if (soak.purges.taints(pull.repo, pull.head)) return owner.pushedTo(pull) && close(pull);
     if (isRelease(pull)) return merge(pull);
     // The first that holds their commit is closed, so that even a short run leaves such a branch to be cleared away.
     if (owner.pushedTo(pull) && !owner.refused.some(owner.pushedTo)) return close(pull);
@@ -78,11 +80,20 @@ export function openOwner(soak) {
     pushedTo: (pull) => owner.commits.some(({ repo, branch }) => repo === pull.repo && branch === pull.branch),
 
     visit() {
-      if (!owner.away) for (const pull of openPulls()) decide(pull);
+      if (owner.away) return;
+      soak.terminal.readMail();
+      for (const pull of openPulls()) decide(pull);
     },
     work() {
       const repo = draw.pick([...soak.repos, ...Object.keys(soak.authority)]);
       onDefaultBranch(repo, () => push(repo, "main"));
+    },
+    /** A force push that takes a file out of the history, by choice where a pull request is open. */
+    purge(repo = draw.pick(openPulls())?.repo ?? draw.pick(soak.repos)) {
+      soak.checks.beforeForcePush();
+      onDefaultBranch(repo, () => soak.purges.purge(repo));
+      soak.met("a force push that purges a file");
+      if (openPulls().some((pull) => pull.repo === repo)) soak.met("a force push under an open pull request");
     },
     request() {
       const issue = { title: draw.title(), body: "Please add this.", labels: ["heartbeat"] };

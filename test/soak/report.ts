@@ -13,7 +13,7 @@ export function reportText({ finished, ticks, met, usage, violations, peaks, ses
     ];
   });
   return [
-    `Seed ${options.seed}: ${usage.length} days, ${ticks} ticks, ${options.repos} repositories.`,
+    `Seed ${options.seed}: ${usage.length} days, ${ticks} ticks, ${options.repos} repositories, WORKERS=${options.workers}.`,
     `${sessions} sessions, ${mails} mails. Pull requests: ${states.join(", ")}.`,
     `At most ${peaks.sessions} of ${most.DAILY_SESSIONS} sessions and $${peaks.usd} of $${most.DAILY_USD} in 24 hours, and ${peaks.pulls} of ${most.MAX_OPEN_PRS} pull requests open.`,
     "",

@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { BREAKS } from "./breaks.ts";
 import { DISK } from "./disk.ts";
 
-const NUMBERS = { days: "90", repos: "15", cycles: "1", seed: "1" };
+const NUMBERS = { days: "90", repos: "15", cycles: "1", workers: "1", seed: "1" };
 const { values } = parseArgs({
   options: {
     ...Object.fromEntries(Object.entries(NUMBERS).map(([name, usual]) => [name, { type: "string", default: usual }])),

@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DAY, HOUR, iso, MINUTE } from "../../scripts/lib/rules/time.ts";
 import { writeConfig } from "../support/cli.ts";
@@ -12,6 +12,9 @@ import { DISK, MB, openDisk } from "./disk.ts";
 import { calendarOf } from "./faults.ts";
 import { MODEL_TOKEN, openModel } from "./model.ts";
 import { openOwner } from "./owner.ts";
+import { openPurges } from "./purge.ts";
+import { openStorage } from "./storage.ts";
+import { openTerminal } from "./terminal.ts";
 
 const TICK = 5 * MINUTE;
 /** After the last fault, with no new topics, so that whatever is still unfinished then has been lost. */
@@ -25,7 +28,7 @@ export const ceilingsAt = (cyclesADay) => ({
   MAX_OPEN_PRS_PER_REPO: 2,
 });
 
-function setUp({ org, repos, disk, smtp, deployLog }, site, cyclesADay) {
+function setUp({ org, repos, disk, smtp, deployLog }, site, cyclesADay, workers) {
   for (const [at, name] of repos.entries())
     org.addRepo(name, { "README.md": `# ${name}\n`, "CHANGELOG.md": "" }, { private: at === 14 });
   makeRepository({ "README.md": "" }, { folder: join(org.workspace, repos[0]) });
@@ -54,7 +57,9 @@ function setUp({ org, repos, disk, smtp, deployLog }, site, cyclesADay) {
     CLAUDE_CODE_OAUTH_TOKEN: MODEL_TOKEN,
     LOG: deployLog,
     SESSION_USD: 1,
-    SLATE: "1,1,0",
+    WORKERS: workers,
+    // With more than one worker, each has a topic.
+    SLATE: `${Math.max(1, workers - 1)},1,0`,
     CYCLE_MIN_SECONDS: (DAY / cyclesADay - HOUR) / 1000,
     CI_WAIT: 0,
     SMOKE_WAIT: 1,
@@ -67,7 +72,7 @@ function setUp({ org, repos, disk, smtp, deployLog }, site, cyclesADay) {
 }
 
 /** The world that heartbeat is left in, and the handles by which the faults take hold of it. */
-async function openSoak({ seed, repos, cycles, broken, verbose }, report) {
+async function openSoak({ seed, repos, cycles, workers, broken, verbose }, report) {
   const clock = steppedClock();
   const log = (text) => verbose && console.error(`${iso(clock.now())} ${text}`);
   const fail = (property, text) => {
@@ -79,6 +84,7 @@ async function openSoak({ seed, repos, cycles, broken, verbose }, report) {
   let skew = 0;
   const soak = {
     seed,
+    workers,
     clock,
     log,
     fail,
@@ -94,6 +100,10 @@ async function openSoak({ seed, repos, cycles, broken, verbose }, report) {
     calm: false,
     tickAt: 0,
     shortage: null,
+    /** How many faults keep every repository out of heartbeat's sight. */
+    blinks: 0,
+    /** Counts the faults that can keep heartbeat from knowing that its clock was set back. */
+    upsets: 0,
 
     /** Counts something that really happened, as opposed to one that was only planned. */
     met(what) {
@@ -110,6 +120,7 @@ async function openSoak({ seed, repos, cycles, broken, verbose }, report) {
     canMail: () => !soak.smtp.down && soak.machineTime() > 365 * DAY,
     setSkew(ms) {
       skew = ms;
+      soak.upsets++;
       // heartbeat does nothing in 1970, and otherwise takes a session that is yet to come for one of just now.
       if (soak.machineTime() < 365 * DAY) return;
       for (const session of soak.model.meter) session.believed = Math.min(session.believed, soak.machineTime());
@@ -117,6 +128,7 @@ async function openSoak({ seed, repos, cycles, broken, verbose }, report) {
     fillDisk(leaving) {
       if (leaving !== null) {
         soak.disk.fill(leaving);
+        soak.upsets++;
         soak.shortage ??= { since: clock.now(), mails: soak.smtp.mails.length, chances: 0 };
         return;
       }
@@ -126,9 +138,23 @@ async function openSoak({ seed, repos, cycles, broken, verbose }, report) {
     },
     stop: () => Promise.all([soak.cron.stop(), soak.org.stop(), soak.smtp.stop(), site.stop(true)]),
   };
-  soak.config = setUp(soak, site, cycles);
+  soak.config = setUp(soak, site, cycles, workers);
+  soak.purges = openPurges(soak);
   Object.assign(soak, { model: openModel(soak), owner: openOwner(soak), checks: openChecks(soak, ceilingsAt(cycles)) });
+  Object.assign(soak, { storage: openStorage(soak), terminal: openTerminal(soak) });
   return Object.assign(soak, { cron: await openCron(soak, broken) });
+}
+
+/** For this tick the workspace is empty, and GitHub knows no repository. The owner still sees them all. */
+function hideRepositories({ org }) {
+  const [hidden, away] = [org.github.world.repos.splice(0), `${org.workspace}.away`];
+  renameSync(org.workspace, away);
+  mkdirSync(org.workspace);
+  return () => {
+    org.github.world.repos.push(...hidden);
+    rmSync(org.workspace, { recursive: true });
+    renameSync(away, org.workspace);
+  };
 }
 
 async function oneTick(soak) {
@@ -138,7 +164,10 @@ async function oneTick(soak) {
   if (shortage) soak.disk.refill();
   if (shortage && soak.canMail()) shortage.chances++;
   cron.doom ??= soak.calm ? null : (soak.dooms.shift() ?? null);
-  const ended = await cron.tick();
+  await soak.terminal.run();
+  soak.checks.beforeTick();
+  const show = soak.blinks > 0 ? hideRepositories(soak) : undefined;
+  const ended = await cron.tick().finally(show);
   if (ended.killed) soak.met("a kill");
   if (ended.thrown) log(`THROWN ${ended.thrown.text}`);
   for (const { act, result, lines } of ended.outcomes) for (const line of lines) log(`${act} (${result}): ${line}`);
@@ -163,7 +192,7 @@ export async function runSoak(options) {
       }
       for (const ending of soak.endings.filter(({ at }) => at <= clock.now() || soak.calm)) {
         soak.endings.splice(soak.endings.indexOf(ending), 1);
-        ending.end();
+        soak.begin(ending.end);
       }
       while (calendar[0]?.at <= clock.now()) soak.begin(calendar.shift().start);
       // The last day is heartbeat's alone.

@@ -1,0 +1,71 @@
+import { cpSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { zero } from "../support/damage.ts";
+import { scratch } from "../support/scratch.ts";
+import { dice } from "./dice.ts";
+
+/** What a bad card and a restored backup do to heartbeat's files, and what no program could know after that. */
+export function openStorage(soak) {
+  const { disk, model } = soak;
+  const draw = dice(soak.seed, "storage");
+  const filesIn = (folder, pattern) =>
+    (existsSync(folder) ? [...new Bun.Glob("**").scanSync(folder)] : [])
+      .filter((name) => new Bun.Glob(pattern).match(name))
+      .sort();
+  const read = (folder, name) => {
+    try {
+      return JSON.parse(readFileSync(join(folder, name), "utf8"));
+    } catch {
+      return {};
+    }
+  };
+
+  /** A task that has no pull request yet is on record nowhere else. */
+  function noteLoss(name) {
+    const { title, pull } = read(disk.state, name);
+    if (title && !pull) storage.lostTitles.add(title);
+  }
+
+  const storage = {
+    lostTitles: new Set(),
+
+    /** Zeroes one file of STATE_DIR that matches, if there is one. */
+    zeroState(pattern, what) {
+      const name = draw.pick(filesIn(disk.state, pattern));
+      if (!name) return;
+      noteLoss(name);
+      zero(join(disk.state, name));
+      soak.upsets++;
+      soak.log(`ZEROED ${name}`);
+      soak.met(what);
+    },
+
+    zeroMirror() {
+      const name = draw.pick(filesIn(disk.cache, "mirrors/*/objects/pack/*.{pack,idx}"));
+      if (!name) return;
+      const { size } = statSync(join(disk.cache, name));
+      const from = Math.max(0, size - 40 - draw.below(size));
+      zero(join(disk.cache, name), from, Math.min(size, from + 512));
+      soak.met("a zeroed block in a mirror");
+    },
+
+    /** Takes a backup, and gives what restores it. */
+    backUp() {
+      const [backup, sessions] = [scratch(), model.meter.length];
+      if (existsSync(disk.state)) cpSync(disk.state, backup, { recursive: true, preserveTimestamps: true });
+      return () => {
+        for (const name of filesIn(disk.state, "tasks/*.json")) if (!existsSync(join(backup, name))) noteLoss(name);
+        for (const session of model.meter.slice(sessions)) session.forgotten = true;
+        for (const name of read(backup, "mail.json").outbox ?? [])
+          soak.checks.mayComeAgain(readFileSync(join(backup, "mail", name), "utf8"));
+        rmSync(disk.state, { recursive: true, force: true });
+        cpSync(backup, disk.state, { recursive: true, preserveTimestamps: true });
+        rmSync(backup, { recursive: true });
+        soak.upsets++;
+        soak.met("a restored backup");
+        soak.terminal.afterRestoring();
+      };
+    },
+  };
+  return storage;
+}

@@ -1,0 +1,51 @@
+import { openStore } from "../../scripts/lib/harness/open-store.ts";
+import { clearLine } from "../../scripts/lib/release/decisions.ts";
+import { readConfig } from "../../scripts/lib/settings/config.ts";
+import { loadSettings } from "../../scripts/lib/settings/settings.ts";
+import { pause, resume } from "../../scripts/lib/state/pause.ts";
+import { releases } from "../../scripts/lib/state/releases.ts";
+
+/** What the owner types on the machine. They learn that it is needed from their mail alone. */
+export function openTerminal(soak) {
+  const store = () => openStore(loadSettings(readConfig(soak.config)), { now: soak.machineTime });
+  const typed = [];
+  let [pauses, mailsRead] = [0, 0];
+
+  async function setPause() {
+    await (pauses > 0 ? pause(store(), null) : resume(store()));
+    terminal.paused = pauses > 0;
+  }
+  async function clearLines() {
+    for (const [id, { repo, halted }] of Object.entries(releases.read(store()).lines))
+      if (halted && soak.met("the owner's clearing of a release line")) await clearLine(store(), { id, name: repo });
+  }
+
+  const terminal = {
+    /** Whether the owner has paused heartbeat, whatever its files say. */
+    paused: false,
+    /** Gives what resumes. */
+    pause() {
+      pauses++;
+      typed.push(setPause);
+      return () => {
+        pauses--;
+        typed.push(setPause);
+      };
+    },
+    afterRestoring: () => typed.push(setPause),
+    readMail() {
+      const text = soak.smtp.mails
+        .slice(mailsRead)
+        .map((mail) => mail.text.replace(/\s+/g, " "))
+        .join();
+      mailsRead = soak.smtp.mails.length;
+      if (text.includes("Run `heartbeat resume`") && soak.met("a mail that asks for `resume`")) typed.push(setPause);
+      if (text.includes("Nothing more ships")) typed.push(clearLines);
+    },
+    /** Between ticks, and only while there is room to write. */
+    async run() {
+      while (typed.length > 0 && !soak.shortage) await typed.shift()();
+    },
+  };
+  return terminal;
+}
