@@ -68,9 +68,7 @@ testWith("bwrap", "make")(
         expect(pull.reviews).toMatchObject([{ author: "reviewer", state: "approved" }]);
         expect(pull.reviews[0].body).toContain("An automated review");
       }
-      expect(pulls.find(({ repo, number }) => repo === "maths" && number === 1).body).toContain(
-        "fails without the fix and passes with it",
-      );
+      expect(pulls.find(({ repo, number }) => repo === "maths" && number === 1).body).toContain("This fix is proven");
 
       expect(smtp.mails).toMatchObject([
         { subject: "heartbeat: 5 to merge", recipients: ["owner@example.org"], secure: true },

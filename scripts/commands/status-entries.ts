@@ -1,5 +1,5 @@
 import type { Row } from "../lib/control/overview.ts";
-import { linesChanged, proofInBrief } from "../lib/report/proof-text.ts";
+import { linesChanged, missingInBrief, proofInBrief } from "../lib/report/proof-text.ts";
 import { minutesToMerge } from "../lib/rules/merge-order.ts";
 import { placeOf, type Task, titleOf } from "../lib/rules/task.ts";
 import { flat, shortSha } from "../lib/rules/text.ts";
@@ -76,15 +76,20 @@ const wayToMerge = (settings: Settings, task: Task): string => mergeCommand(sett
 export function mergeEntries(settings: Settings, tasks: readonly Row[], width: number): Entry[] {
   const ways = tasks.map((task) => flat(wayToMerge(settings, task)));
   const room = width - 4 - Math.max(...ways.map((way) => Bun.stringWidth(way)));
-  const mark = paint("green", "✓");
   return tasks.map((task, at) => {
     const way = toType(ways[at] ?? "");
     const { change } = task;
-    const facts = [change && linesChanged(change), change && proofInBrief(change.proof)];
+    const missing = missingInBrief(task);
+    const mark = missing.length > 0 ? paint("yellow", "?") : paint("green", "✓");
+    const facts = [change && linesChanged(change), proofInBrief(task)];
     return {
       full: [
         ...marked(mark, named(task), width),
-        ...below([paint("dim", flat([...facts, `about ${minutesToMerge(task)} min`].filter(Boolean).join(", "))), way]),
+        ...below([
+          paint("dim", flat([...facts, `about ${minutesToMerge(task)} min`].filter(Boolean).join(", "))),
+          ...missing.flatMap((each) => wrapped(each, width - 4, 3)),
+          way,
+        ]),
       ],
       brief:
         room >= LEAST_TITLE

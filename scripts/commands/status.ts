@@ -55,7 +55,7 @@ function spendText({ ceilings }: Settings, { status }: Overview): string {
 }
 
 function sectionsOf(store: Store, settings: Settings, overview: Overview, width: number): Section[] {
-  const { status, decide, merge, running, waiting, finished } = overview;
+  const { status, decide, merge, check, running, waiting, finished } = overview;
   const now = store.clock.now();
   const heading = (name: string, text = ""): string[] =>
     wrapped(text ? `${name}: ${text}` : name, width, 3).map((line, at) =>
@@ -110,6 +110,7 @@ function sectionsOf(store: Store, settings: Settings, overview: Overview, width:
         group(each(asks, entries.releaseEntry), 1, "release for you", "releases for you"),
         group(each(decide, entries.decideEntry), 2, "to decide", "to decide"),
         group(entries.mergeEntries(settings, merge, width), 3, "to merge", "to merge"),
+        group(entries.mergeEntries(settings, check, width), 1, "to check", "to check"),
         group(each(asked, entries.askedEntry), 0, "asked lately", "asked lately"),
       ],
     },

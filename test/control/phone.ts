@@ -1,5 +1,6 @@
 import { insightBank } from "../../scripts/lib/state/insights.ts";
 import { createTask } from "../../scripts/lib/state/tasks.ts";
+import { changeWith, withCi } from "../support/proof.ts";
 import { MINUTE, openStory } from "../support/story.ts";
 
 /** A task as if a cycle had left it so. With `number`, it has a pull request. */
@@ -9,7 +10,12 @@ export function putTask(story, title, { repo = "app", number, ...facts } = {}) {
   const pull = number ? { number, url, openedAt: "2027-01-05T08:00:00Z" } : null;
   const place = { repo, repoId: String(known?.id ?? repo), private: known?.private ?? true };
   const topic = { ...place, title, why: "", size: "small", kind: "docs", paths: [], source: "sweep" };
-  return createTask(story.store(), { ...topic, stage: number ? "reviewed" : "ready", pull, ...facts }, "Made");
+  const proven = number && { change: changeWith(title), ...withCi() };
+  return createTask(
+    story.store(),
+    { ...topic, ...proven, stage: number ? "reviewed" : "ready", pull, ...facts },
+    "Made",
+  );
 }
 
 export const blocked = (reason) => ({ blocked: { kind: "human", reason } });

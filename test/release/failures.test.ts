@@ -110,7 +110,7 @@ test("a member that conflicts or fails on QA goes to rework, one that changes a 
   await shop.act("digest");
   expect(["Tea", "Keys", "Mine"].map(shop.row)).toEqual(["shipped main", "reviewed null", "reviewed null"]);
   expect((await shop.mails())[0].text).toMatch(
-    /MERGE THESE.*Keys.*app#4 waits for your own merge, since it changes deploy/s,
+    /BEFORE YOU MERGE.*Keys.*app#4 waits for your own merge, since it changes deploy/s,
   );
   const before = shop.deploys();
   await shop.next(HOUR);
@@ -130,7 +130,7 @@ test("a red default branch, no tests, a wrong setting or a gate's no stop the re
   shop.grant("ship", '[repos.app]\ndeploy_mounts = ["nowhere"]');
   expect(await shop.say("qa-release")).toContain("nowhere, which is missing");
   writeFileSync(join(shop.org.home, "repos.toml"), '[defaults]\nauthority = "ship"\n');
-  expect(await shop.say("qa-release")).toContain("no test vouches for it");
+  expect(await shop.say("qa-release")).toContain("no test vouches for all of it");
   expect(shop.deploys()).toEqual([]);
 
   shop.grant("ship");

@@ -1,5 +1,6 @@
 import type { Harness } from "../harness/harness.ts";
 import { dateText } from "../report/local-time.ts";
+import { missingInBrief } from "../report/proof-text.ts";
 import { totalUsd } from "../rules/budget.ts";
 import { minutesToMerge } from "../rules/merge-order.ts";
 import type { Task } from "../rules/task.ts";
@@ -96,7 +97,7 @@ export function issueBody(
   { overview, audience, boxes }: { overview: Overview; audience: Audience; boxes: Boxes },
   answers: readonly Answer[],
 ): string {
-  const { status, merge, running, waiting } = overview;
+  const { status, merge, check, running, waiting } = overview;
   const { say } = audience;
   const needs = needsText(overview);
   const until = status.pausedUntil ? ` until ${dateText(Date.parse(status.pausedUntil))}` : "";
@@ -125,6 +126,13 @@ export function issueBody(
       "Merge, best first",
       merge.map((task) => `- ${linked(audience, task)}, about ${minutesToMerge(task)} min`),
       MOST.merge,
+    ),
+    section(
+      "Check before you merge",
+      check.map(
+        (task) =>
+          `- ${linked(audience, task)}${audience.public ? "" : `: ${say(missingInBrief(task).join(" "), 400)}`}`,
+      ),
     ),
     section(
       "Releases",

@@ -42,7 +42,7 @@ export function outcomeText(task: Task, what: What): string | null {
   const told = TELL[what](task);
   const facts = [
     `A ${task.size} ${task.kind} in ${task.repo}`,
-    change && `${linesChanged(change)}, ${proofInBrief(change.proof)}`,
+    change && `${linesChanged(change)}, ${proofInBrief(task)}`,
     pathsText(pathsOf(task), 6),
   ];
   return (

@@ -5,11 +5,14 @@ import { identityConfig } from "../git/git.ts";
 import { rebase } from "../git/rebase.ts";
 import type { Revision } from "../git/revision.ts";
 import { commitTree, openScratch } from "../git/take-change.ts";
+import { briefCommand } from "../report/proof-text.ts";
+import { ciOf } from "../rules/ci.ts";
 import { Problem } from "../rules/problem.ts";
 import { isRed } from "../rules/proof.ts";
 import { findCulprits, type Member, mergesOf, releaseBranch } from "../rules/release.ts";
-import { code, tail } from "../rules/text.ts";
-import { moveTask } from "../state/tasks.ts";
+import { code, oneLine, tail } from "../rules/text.ts";
+import { isSmoked, someOf, unshownBy } from "../rules/vouching.ts";
+import { findTask, moveTask } from "../state/tasks.ts";
 import { deleteCandidate } from "./end.ts";
 import { type Fault, leaveOut } from "./leave-out.ts";
 import { mergeMessage } from "./release-text.ts";
@@ -56,17 +59,27 @@ async function mergeAll(
   return { revision, clashes };
 }
 
-/** `untested`: nothing failed, but no test vouches for it, and no smoke on QA will. */
-type Tested = Red | "untested" | null;
+/** A string: nothing failed, but it says what neither the proof, the members' CI nor a smoke on QA shows. */
+type Tested = Red | string | null;
 
-/** Runs the base's checks on a commit. Unlike a pull request's proof, it forgives nothing for being red on the base. */
+/** Proves a commit as a pull request is proven. A check that is red on the base too is forgiven only if CI ran it green. */
 export async function runTests(run: Run, revision: Revision): Promise<Tested> {
   const change = { revision, kind: "release", tests: [] };
-  const { outcome, checks } = await prove(workshopOf(run.harness), await baseFor(run), change);
-  const red = checks.find(({ head }) => isRed(head));
-  if (red) return { what: `${code(red.command)} fails`, output: red.detail };
-  const { deploy, smoke } = run.repo.settings.qa ?? {};
-  return outcome === "passed" || (deploy && smoke) ? null : "untested";
+  const proof = await prove(workshopOf(run.harness), await baseFor(run), change);
+  const release = releaseOf(run);
+  const members = mergesOf(release).length > 0 ? mergesOf(release) : release.members;
+  const ci = members.flatMap(({ task }) => findTask(run.harness, task) ?? []).map(ciOf);
+  const missing = unshownBy(proof, ci, isSmoked(run.repo.settings));
+  if (missing.length === 0) return null;
+
+  const reds = proof.checks.filter(({ head }) => isRed(head));
+  const worse = reds.find(({ base, newlyFailing }) => !isRed(base) || newlyFailing?.length);
+  const { oldTestsFailing = [], cause } = proof;
+  if (!worse && oldTestsFailing.length > 0)
+    return { what: `the tests as the default branch has them fail: ${someOf(oldTestsFailing)}`, output: "" };
+  const red = worse ?? reds[0];
+  if (red) return { what: `${code(briefCommand(red.command))} fails`, output: red.detail };
+  return cause ? { what: cause, output: "" } : oneLine(missing.join(" "), 600);
 }
 
 /**
@@ -86,7 +99,7 @@ export async function leaveOutCulprits(
       const { revision, clashes } = await mergeAll(run, some);
       return clashes.length > 0 ? red : trial(revision);
     });
-    return tested === "untested" ? null : tested;
+    return typeof tested === "string" ? null : tested;
   }
   const alone = await tryWith([]);
   if (alone) return alone;
@@ -115,9 +128,9 @@ export async function testCandidate(run: Run): Promise<Setback | null> {
 
     const key = `tests ${mergesOf(releaseOf(run)).map(({ task }) => task)}`;
     const red = await journalOf(run).once(key, () => runTests(run, revision));
-    if (red === "untested")
+    if (typeof red === "string")
       return {
-        cause: "no test vouches for it, and QA has no smoke test",
+        cause: `no test vouches for all of it. ${red}`,
         remedy: `Set \`test\`, or \`qa.deploy\` and \`qa.smoke\`, for ${repo.name} in repos.toml, or install what its tests need.`,
       };
     if (!red) await stamp(run, "testing", "passed", { tree: await treeOf(revision) });

@@ -84,7 +84,7 @@ export async function confirm(run: Run): Promise<Setback | boolean> {
   const red = await runTests(run, inMirror(run, release.landedAs ?? frozen(run).sha));
   if (red)
     return {
-      cause: `release ${release.name} passed QA, but when it was tested again, ${red === "untested" ? "no test could run" : redText(red)}`,
+      cause: `release ${release.name} passed QA, but when it was tested again, ${typeof red === "string" ? `no test vouched for all of it. ${red}` : redText(red)}`,
       remedy:
         "Nothing was deployed. Look for a flaky test, or a change in what it builds against. `heartbeat qa-release` starts over.",
     };

@@ -13,7 +13,10 @@ import {
   releaseBranch,
 } from "../rules/release.ts";
 import { type Task, titleOf } from "../rules/task.ts";
+import { oneLine } from "../rules/text.ts";
 import { isoDay } from "../rules/time.ts";
+import { missingForRelease } from "../rules/vouching.ts";
+import type { RepoSettings } from "../settings/repos-file.ts";
 import { logEvent } from "../state/events.ts";
 import { dropJournal } from "../state/journal.ts";
 import { editLine, lineOf } from "../state/releases.ts";
@@ -42,6 +45,11 @@ const memberOf = (task: Task): Member[] =>
       ]
     : [];
 
+function whyUnproven(task: Task, settings: RepoSettings): string | null {
+  const missing = missingForRelease(task, settings);
+  return missing.length > 0 ? `its proof is not enough. ${oneLine(missing.join(" "), 600).replace(/\.$/, "")}` : null;
+}
+
 /** The reviewed work and the stragglers, less what only the owner may merge. They are told of that once. */
 async function admitted({ harness, repo, say }: Run, main: Revision): Promise<Member[]> {
   // `reconcile` looks only for the reverts of what has shipped, and a revert is the usual way out of a failed deploy.
@@ -60,7 +68,9 @@ async function admitted({ harness, repo, say }: Run, main: Revision): Promise<Me
         continue;
       }
       const change = { base: task.base, head: member.head };
-      const reason = member.inBase ? null : await whyOwnersMerge(main, change, named, repo.settings.protect);
+      const reason = member.inBase
+        ? null
+        : ((await whyOwnersMerge(main, change, named, repo.settings.protect)) ?? whyUnproven(task, repo.settings));
       if (reason) passedOver.push({ task: task.id, head: member.head, reason });
       else members.push(member);
       if (!reason || passedOverFor(line, task)) continue;

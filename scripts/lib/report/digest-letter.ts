@@ -2,10 +2,11 @@ import { quote } from "shell-quote";
 import { inMergeOrder, minutesFor, minutesToMerge } from "../rules/merge-order.ts";
 import { hasOpenPull, isMergeable, isRequest, isTheirs, placeOf, type Task, titleOf } from "../rules/task.ts";
 import { count, oneLine, opening } from "../rules/text.ts";
+import { isVouchedFor } from "../rules/vouching.ts";
 import type { Event } from "../state/events.ts";
 import { type AlertNews, alertSection, overSection } from "./alert-letter.ts";
 import type { Item, Letter, Section } from "./letter.ts";
-import { linesChanged, proofInBrief, refusedHostsLine } from "./proof-text.ts";
+import { linesChanged, missingInBrief, proofInBrief, refusedHostsLine } from "./proof-text.ts";
 
 export interface DigestFacts {
   /** Since the last digest. */
@@ -22,12 +23,14 @@ export interface DigestFacts {
 
 function itemOf(task: Task, text: (string | undefined)[], command?: string): Item {
   const { change } = task;
-  const size = change && hasOpenPull(task) ? [linesChanged(change), proofInBrief(change.proof)] : [];
+  const size = change && hasOpenPull(task) ? [linesChanged(change), proofInBrief(task)] : [];
   const lines = [...text, refusedHostsLine(task.refusedHosts)].filter((line): line is string => Boolean(line));
   return {
     title: titleOf(task),
     url: task.pull?.url,
-    facts: [placeOf(task), task.kind, ...size, ...(isMergeable(task) ? [`about ${minutesToMerge(task)} min`] : [])],
+    facts: [placeOf(task), task.kind, ...size, isMergeable(task) && `about ${minutesToMerge(task)} min`].filter(
+      (fact) => typeof fact === "string",
+    ),
     text: lines,
     command,
   };
@@ -62,7 +65,11 @@ function sectionsOf({ events, tasks, alerts, releases, folders }: DigestFacts): 
     return folder && branch ? quote(["git", "-C", folder, "merge", branch]) : undefined;
   };
   const toMerge = (task: Task): Item => ({
-    ...itemOf(task, [opening(task.change?.summary ?? ""), ...(task.change?.flags ?? [])], mergeCommand(task)),
+    ...itemOf(
+      task,
+      [opening(task.change?.summary ?? ""), ...missingInBrief(task), ...(task.change?.flags ?? [])],
+      mergeCommand(task),
+    ),
     review: task.review?.reviewers.length ? opening(task.review.summary) : undefined,
   });
   const answered = tasks.flatMap((task): Item[] => {
@@ -70,7 +77,8 @@ function sectionsOf({ events, tasks, alerts, releases, folders }: DigestFacts): 
     const item = { title: titleOf(task), url: task.pull?.url, facts: [placeOf(task)] };
     return last ? [{ ...item, text: [oneLine(last.text, 600)] }] : [];
   });
-  const mergeable = inMergeOrder(tasks.filter(isMergeable));
+  const reviewed = inMergeOrder(tasks.filter(isMergeable));
+  const [mergeable, doubtful] = [reviewed.filter(isVouchedFor), reviewed.filter((task) => !isVouchedFor(task))];
   const [fresh, earlier] = [mergeable.filter(hadNews), mergeable.filter((task) => !hadNews(task))];
   const timed = (heading: string, listed: Task[]): string =>
     `${heading} (about ${count(minutesFor(listed), "minute")})`;
@@ -91,12 +99,18 @@ function sectionsOf({ events, tasks, alerts, releases, folders }: DigestFacts): 
     undeployed: releases.failed,
     approve: releases.waiting,
     merge: section(timed("Merge these", fresh), "good", fresh.map(toMerge)),
+    check: section("Check these before you merge", "ask", doubtful.filter(hadNews).map(toMerge)),
     decide: section("Decide these", "ask", [...stuck.map(toDecide), ...notes("ask")]),
     answered: section("Answers to your comments", "plain", answered),
     earlier: section(
       timed("Still waiting for you", earlier),
       "good",
       earlier.map((task) => ({ ...itemOf(task, [], mergeCommand(task)), text: [] })),
+    ),
+    checkEarlier: section(
+      "Still to check before you merge",
+      "ask",
+      doubtful.filter((task) => !hadNews(task)).map((task) => itemOf(task, missingInBrief(task), mergeCommand(task))),
     ),
     proposed: section(
       "Proposed: built when a slate has room, unless you close them",
@@ -152,6 +166,7 @@ export function digestLetter(facts: DigestFacts): Letter | null {
     [size("undeployed"), "failed in production"],
     [size("approve"), "to approve"],
     [size("merge") + size("earlier"), "to merge"],
+    [size("check") + size("checkEarlier"), "to check"],
     [size("decide"), "to decide"],
     [size("answered"), "answered"],
     [size("proposed"), "proposed"],
@@ -162,7 +177,7 @@ export function digestLetter(facts: DigestFacts): Letter | null {
   ];
   if (
     !facts.releases.isNews &&
-    ["merge", "decide", "answered", "proposed", "underway", "closed", "failed", "notes", "drift"].every(
+    ["merge", "check", "decide", "answered", "proposed", "underway", "closed", "failed", "notes", "drift"].every(
       (name) => size(name) === 0,
     )
   )

@@ -1,7 +1,13 @@
+import { ciOf } from "../rules/ci.ts";
 import type { CheckStatus, Proof } from "../rules/proof.ts";
 import { isRed } from "../rules/proof.ts";
-import type { Change } from "../rules/task.ts";
-import { code, count, fenced, oneLine, paragraphs, tail } from "../rules/text.ts";
+import type { Change, Task } from "../rules/task.ts";
+import { bullets, code, count, fenced, oneLine, paragraphs, tail } from "../rules/text.ts";
+import { gapsOf, missingFrom, oldTestsText, someOf, unshownBy } from "../rules/vouching.ts";
+import { scrubMarkdown } from "./scrub.ts";
+
+/** These keep a pull request's description within the forge's limit. */
+const MOST = { rows: 40, sentences: 12, tests: 20, characters: 500 };
 
 const WORDS: Record<CheckStatus, string> = {
   passed: "passes",
@@ -10,10 +16,33 @@ const WORDS: Record<CheckStatus, string> = {
   skipped: "not run",
 };
 
-function regressionLine({ regression }: Proof): string | null {
-  if (!regression) return null;
-  if (regression.proven) return "The new test fails without the fix and passes with it.";
-  return `**This fix is unproven:** ${oneLine(regression.reason).replace(/\.$/, "").replaceAll("<", "&lt;")}.`;
+/** A check may be a whole script, of which the first line that does something is shown. */
+export function briefCommand(command: string): string {
+  const lines = command.split("\n").filter((line) => /^\s*[^\s#]/.test(line) && !/^\s*set [-+][\w -]+$/.test(line));
+  return oneLine(lines[0] ?? command, 100) + (lines.length > 1 ? " …" : "");
+}
+
+/** These sentences quote a repository's own words. */
+const quoting = (sentence: string): string =>
+  scrubMarkdown(oneLine(sentence, 4 * MOST.characters), 4 * MOST.characters);
+
+function listed(sentences: readonly string[]): string {
+  const more = sentences.length - MOST.sentences;
+  const shown = sentences.slice(0, MOST.sentences).map((each) => quoting(oneLine(each, MOST.characters)));
+  return bullets([...shown, ...(more > 0 ? [`And ${more} more.`] : [])]);
+}
+
+export const regressionText = ({ proven, reason }: NonNullable<Proof["regression"]>): string =>
+  `This fix is ${proven ? "proven" : "unproven"}: ${reason.replace(/\.$/, "")}.`;
+
+/** For each check, the tests that it newly fails, or why it did not run where no gap has said so. */
+export function checkNotes(proof: Proof): string[] {
+  return proof.checks.flatMap(({ command, head, detail, newlyFailing = [] }) => {
+    const name = code(briefCommand(command));
+    if (newlyFailing.length > 0) return `${name} newly fails in ${someOf(newlyFailing)}.`;
+    const isTold = gapsOf(proof).some(({ text }) => text.startsWith(`${name} did not run`));
+    return head === "skipped" && detail && !isTold ? `${name} did not run: ${code(tail(detail, 250))}` : [];
+  });
 }
 
 /** Where such a check is red on the base too, it would seem that the repository is at fault. */
@@ -21,28 +50,58 @@ const lackedMemory = ({ checks }: Proof): boolean => checks.some(({ detail }) =>
 
 /** The proof as a small table, for the pull request and the reviewers. */
 export function proofTable(proof: Proof): string {
-  const rows = proof.checks.map(
-    ({ command, base, head }) => `| ${code(command).replaceAll("|", "\\|")} | ${WORDS[base]} | ${WORDS[head]} |`,
-  );
-  const redBefore = proof.checks.some(({ base, head }) => isRed(base) && isRed(head));
-  const unchecked =
-    rows.length === 0 ? "this repository has no checks that heartbeat could find" : "no check both ran and counted";
+  const { outcome, checks, cause, regression, notes = [] } = proof;
+  const isGreen = ({ head }: Proof["checks"][number]): number => Number(head === "passed");
+  const shown = checks.length > MOST.rows ? checks.toSorted((a, b) => isGreen(a) - isGreen(b)) : checks;
+  const rows = shown.slice(0, MOST.rows).map(({ command, base, head }) => {
+    const cell = quoting(code(briefCommand(command))).replace(/\\*\|/g, "\\|");
+    return `| ${cell} | ${WORDS[base]} | ${WORDS[head]} |`;
+  });
+  const redBefore = outcome !== "failed" && checks.some(({ base, head }) => isRed(base) && isRed(head));
+  const gaps = gapsOf(proof).map(({ text }) => text);
+  const oldTests = oldTestsText(proof, MOST.tests);
   return paragraphs(
     rows.length > 0 && ["| Check | Before | After |", "|---|---|---|", ...rows].join("\n"),
-    redBefore && "A check that failed before this change is not held against it.",
+    checks.length > rows.length && `And ${count(checks.length - rows.length, "more check")}.`,
+    redBefore && "What failed before this change is not held against it.",
+    gaps.length > 0 && `**${outcome === "partial" ? "Partly checked" : "Not checked"}:**\n\n${listed(gaps)}`,
+    cause && `**It fails its checks:** ${quoting(cause)}`,
+    oldTests && `**Only a person should merge this.** ${quoting(oldTests)}`,
+    listed([...checkNotes(proof), ...notes]),
     lackedMemory(proof) && "A check was killed for its memory. A higher `SANDBOX_MEMORY` may let it run.",
-    proof.outcome === "unchecked" && `**Not checked:** ${unchecked}.`,
-    regressionLine(proof),
+    regression && quoting(regressionText(regression)).replace(/^This fix is unproven:/, "**$&**"),
   );
 }
 
-/** The proof in a few words, for the mail. */
-export function proofInBrief(proof: Proof): string {
-  const killed = lackedMemory(proof) ? ", a check went over SANDBOX_MEMORY" : "";
-  if (proof.outcome !== "passed") return `${proof.outcome === "failed" ? "fails its checks" : "not checked"}${killed}`;
-  const passed = proof.checks.filter(({ head }) => head === "passed").length;
-  const fix = proof.regression ? (proof.regression.proven ? ", fix proven by a test" : ", fix unproven") : "";
-  return `${count(passed, "check")} ${passed === 1 ? "passes" : "pass"}${fix}${killed}`;
+/** A task's proof in a few words, for the mail. */
+export function proofInBrief(task: Task): string | undefined {
+  const proof = task.change?.proof;
+  if (!proof) return undefined;
+  const { outcome, checks, regression, oldTestsFailing = [] } = proof;
+  const passed = checks.filter(({ head }) => head === "passed").length;
+  const words = {
+    passed: `${count(passed, "check")} ${passed === 1 ? "passes" : "pass"}`,
+    partial: "partly checked",
+    unchecked: "not checked",
+    failed: "fails its checks",
+  };
+  const leftToCi = gapsOf(proof).length > 0 && unshownBy(proof, [ciOf(task)], false).length === 0;
+  return [
+    leftToCi ? `${words[outcome]} here, and CI ran the rest` : words[outcome],
+    oldTestsFailing.length > 0 && "fails the base's own tests",
+    outcome !== "failed" && regression && `fix ${regression.proven ? "proven" : "unproven"}`,
+    lackedMemory(proof) && "a check went over SANDBOX_MEMORY",
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** What keeps a reviewed change from "Merge these", in a few lines. */
+export function missingInBrief(task: Task): string[] {
+  const missing = missingFrom(task).map((each) => oneLine(each, MOST.characters));
+  return missing.length > 4
+    ? [...missing.slice(0, 3), `And ${missing.length - 3} more, in the pull request.`]
+    : missing;
 }
 
 export const refusedHostsLine = (hosts: readonly string[]): string =>
@@ -53,10 +112,19 @@ export const refusedHostsLine = (hosts: readonly string[]): string =>
 /** What went wrong, for the worker that has to mend it. */
 export function proofFailure(proof: Proof): string {
   const broken = proof.checks.filter(({ head, detail }) => isRed(head) && detail);
-  const worst = broken.some(({ base }) => !isRed(base)) ? broken.filter(({ base }) => !isRed(base)) : broken;
-  const outputs = worst.map(({ command, detail }) => `${code(command)}:\n\n${fenced(tail(detail, 6000))}`);
+  const worse = broken.filter(({ base, newlyFailing }) => !isRed(base) || newlyFailing?.length);
+  const oldTests = oldTestsText(proof, MOST.tests);
+  const outputs = (worse.length > 0 || oldTests ? worse : broken).map(({ command, detail, newlyFailing = [] }) =>
+    paragraphs(
+      command.includes("\n") ? fenced(tail(command, 2000), "sh") : `${code(command)}:`,
+      newlyFailing.length > 0 &&
+        `These fail with the change, and not on the base: ${someOf(newlyFailing, MOST.tests)}.`,
+      fenced(tail(detail, 6000)),
+    ),
+  );
   return paragraphs(
     proof.cause,
+    oldTests && `${oldTests} They are run with the change's edits to them undone, so mend the code.`,
     ...outputs,
     proof.refusedHosts.length > 0 && `These hosts cannot be reached: ${proof.refusedHosts.join(", ")}.`,
   );

@@ -1,6 +1,7 @@
 import { PHASES } from "../rules/phase.ts";
 import { isTheirs, type Task } from "../rules/task.ts";
 import { oneLine } from "../rules/text.ts";
+import { missingFrom } from "../rules/vouching.ts";
 
 /** Where a task stands, in a few words. */
 export function standingOf(task: Task): string {
@@ -11,6 +12,7 @@ export function standingOf(task: Task): string {
   if (task.handedOver && !isTheirs(task)) return "left to the person who pushed to it";
   if (task.blocked)
     return `${task.blocked.kind === "human" ? "needs you" : "in rework"}: ${oneLine(task.blocked.reason, 160)}`;
+  const [missing] = missingFrom(task);
   const words: Partial<Record<Task["stage"], string>> = {
     proposed: `proposed${task.proposal ? ` by ${task.proposal.by}` : ""}, waiting for a place on a slate`,
     ready:
@@ -19,7 +21,7 @@ export function standingOf(task: Task): string {
         : "waiting for a worker",
     building: "being built",
     submitted: "waiting for review",
-    reviewed: "reviewed, ready to merge",
+    reviewed: missing ? `reviewed, to check before a merge: ${oneLine(missing, 160)}` : "reviewed, ready to merge",
   };
   return words[task.stage] ?? task.stage;
 }

@@ -1,4 +1,6 @@
+import { ciOf } from "./ci.ts";
 import type { Kind, Task } from "./task.ts";
+import { unshownBy } from "./vouching.ts";
 
 /** Changed lines read in a minute. Prose and a tool's output go faster than logic. */
 const LINES_A_MINUTE: Record<Kind, number> = {
@@ -13,10 +15,14 @@ const LINES_A_MINUTE: Record<Kind, number> = {
 /** Minutes to see what it is about. */
 const TO_GRASP = { small: 0.5, medium: 1, large: 3 };
 
-/** 0 is a fix that its test proves, and 4 a change that fails its checks. */
-function doubtOfProof({ change }: Task): number {
-  if (change?.proof.outcome !== "passed") return change?.proof.outcome === "failed" ? 4 : 3;
-  const { regression } = change.proof;
+/** 0 is a fix that its test proves, and 6 a change that fails its checks. A gap that CI has filled is none. */
+function doubtOfProof(task: Task): number {
+  if (!task.change) return 4;
+  const { proof } = task.change;
+  const { outcome, regression, oldTestsFailing } = proof;
+  if (outcome === "failed") return 6;
+  if (oldTestsFailing?.length) return 5;
+  if (unshownBy(proof, [ciOf(task)], false).length > 0) return outcome === "partial" ? 3 : 4;
   return regression ? (regression.proven ? 0 : 2) : 1;
 }
 

@@ -15,6 +15,7 @@ import {
 import { since } from "../rules/schedule.ts";
 import type { Task } from "../rules/task.ts";
 import { DAY } from "../rules/time.ts";
+import { missingForRelease } from "../rules/vouching.ts";
 import type { Settings } from "../settings/settings.ts";
 import { releases } from "../state/releases.ts";
 import type { Store } from "../state/store.ts";
@@ -89,13 +90,16 @@ export function releaseViews(store: Store): ReleaseView[] {
 /** Where a task stands in the release line, or null if merging it is left to the owner. */
 export function standingInLine(store: Store, settings: Settings, task: Task): string | null {
   const repo = { id: task.repoId, name: task.repo };
-  if (!isReleasable(task) || !mayAssemble(knownSettings(store, settings, repo))) return null;
+  if (!isReleasable(task)) return null;
+  const own = knownSettings(store, settings, repo);
+  if (!mayAssemble(own)) return null;
   const line = releases.read(store).lines[repo.id];
   if (task.merged === "main") return "on the default branch, and not yet in production";
   if (line?.halted || passedOverFor(line, task)) return null;
   // Red CI is the owner's to deal with, so the mail has to list that task.
   if (ciOf(task).state === "red") return null;
   if (task.ci && ciHold(task)) return `reviewed, and its ${ciHold(task)}`;
+  if (!ciHold(task) && missingForRelease(task, own).length > 0) return null;
   if (!line?.release || !task.merged) return "reviewed, and waiting for the next release";
   return `in release ${line.release.name}, ${task.stage === "assembled" ? "which passed QA" : "on its way to QA"}`;
 }

@@ -1,4 +1,4 @@
-import { linesChanged, proofInBrief } from "../../report/proof-text.ts";
+import { linesChanged, missingInBrief, proofInBrief } from "../../report/proof-text.ts";
 import { minutesToMerge } from "../../rules/merge-order.ts";
 import { isFinished, type Task } from "../../rules/task.ts";
 import { count, tail } from "../../rules/text.ts";
@@ -27,7 +27,7 @@ import { placeLink, taskLink } from "./tasks.ts";
 
 export interface Need {
   id: string;
-  label: "Alert" | "Approve" | "Merge" | "Decide" | "Look";
+  label: "Alert" | "Approve" | "Merge" | "Check" | "Decide" | "Look";
   title: Part;
   detail?: Part;
   command?: string | null;
@@ -37,6 +37,7 @@ const TONES: Record<Need["label"], Tone> = {
   Alert: "bad",
   Approve: "ask",
   Merge: "good",
+  Check: "ask",
   Decide: "ask",
   Look: "plain",
 };
@@ -60,21 +61,26 @@ function standstill({ mistake, now, store }: Scene): Need[] {
 }
 
 /** What the owner can type to move a task on. On GitHub, merging is done on the pull request's page. */
-export function nextCommand({ settings, merge }: Scene, task: Task): string | null {
+export function nextCommand({ settings, merge, check }: Scene, task: Task): string | null {
   if (isFinished(task) || task.handedOver) return null;
   if (task.blocked?.kind === "human") return `heartbeat task unblock ${task.id}`;
   if (task.stage === "proposed") return `heartbeat task accept ${task.id}`;
-  return merge.some(({ id }) => id === task.id) ? mergeCommand(settings, task) : null;
+  return [...merge, ...check].some(({ id }) => id === task.id) ? mergeCommand(settings, task) : null;
 }
 
 function toMerge(scene: Scene, task: Task): Need {
   const { change } = task;
-  const size = change ? [linesChanged(change), proofInBrief(change.proof)] : [];
+  const size = change ? [linesChanged(change), proofInBrief(task)] : [];
+  const missing = missingInBrief(task);
   return {
     id: task.id,
-    label: "Merge",
+    label: missing.length > 0 ? "Check" : "Merge",
     title: taskLink(task),
-    detail: [facts(placeLink(task), task.kind, ...size, `about ${minutesToMerge(task)} min`), change?.flags.map(words)],
+    detail: [
+      facts(placeLink(task), task.kind, ...size, `about ${minutesToMerge(task)} min`),
+      missing.map(words),
+      change?.flags.map(words),
+    ],
     command: nextCommand(scene, task),
   };
 }
@@ -108,7 +114,7 @@ export function needsOf(scene: Scene): Need[] {
       alert(`${each.code} ${each.subject}`, each.message, each.remedy, facts(["It began ", when(each.since, now)])),
     ),
     ...releases,
-    ...scene.merge.map((task) => toMerge(scene, task)),
+    ...[...scene.merge, ...scene.check].map((task) => toMerge(scene, task)),
     ...scene.decide.map((task) => toDecide(scene, task)),
   ];
 }

@@ -1,7 +1,8 @@
-import { linesChanged, refusedHostsLine } from "../../report/proof-text.ts";
+import { briefCommand, checkNotes, linesChanged, refusedHostsLine, regressionText } from "../../report/proof-text.ts";
 import type { CheckStatus, Proof } from "../../rules/proof.ts";
 import { isFinished, isRequest, pathsOf, type Task, titleOf } from "../../rules/task.ts";
 import { count, dollars, shortSha, tail } from "../../rules/text.ts";
+import { gapsOf, oldTestsText } from "../../rules/vouching.ts";
 import {
   badge,
   card,
@@ -32,9 +33,10 @@ const VERDICTS = { merge: "good", revise: "ask", close: "bad" } as const;
 
 const text = (words: string | null | undefined): Part => words && html`<p class="text">${prose(words)}</p>`;
 
-function proofCard({ outcome, checks, regression, cause }: Proof): Html {
+function proofCard(proof: Proof): Html {
+  const { outcome, checks, regression, cause, notes = [] } = proof;
   const ran = checks.map(({ command, base, head }) => [
-    html`<code>${command}</code>`,
+    html`<code>${briefCommand(command)}</code>`,
     badge(CHECKS[base], base),
     badge(CHECKS[head], head),
   ]);
@@ -42,19 +44,16 @@ function proofCard({ outcome, checks, regression, cause }: Proof): Html {
     .filter(({ head, detail }) => head !== "passed" && detail)
     .map(
       ({ command, detail }) =>
-        html`<details><summary>Output of ${line(command, 60)}</summary><pre>${tail(detail, 4000)}</pre></details>`,
+        html`<details><summary>Output of ${line(briefCommand(command), 60)}</summary><pre>${tail(detail, 4000)}</pre></details>`,
     );
-  const test = regression?.proven
-    ? "The new test fails without the fix and passes with it."
-    : `This fix is unproven: ${regression?.reason}`;
   return card(
     "proof",
     "Proof",
     [
       ran.length > 0 && table("Checks", ["Check", "Before", "After"], ran),
       text(cause),
-      outcome === "unchecked" && text("No check both ran and counted."),
-      regression && text(test),
+      [oldTestsText(proof, 50), ...gapsOf(proof).map((gap) => gap.text), ...checkNotes(proof), ...notes].map(text),
+      regression && text(regressionText(regression)),
       outputs,
     ],
     outcome === "unchecked" || outcome === "partial"
