@@ -128,6 +128,16 @@ test.each([
   expect(await sessionsAfter(story, HOUR, 1)).toBe(5);
 });
 
+test("with sessions.json zeroed after the clock was put right, the log's dates do not make room", async () => {
+  await using story = spender({ DAILY_SESSIONS: "2" });
+  await story.act("reconcile");
+  await sessionsAfter(story, -DAY, 2);
+  await sessionsAfter(story, DAY + HOUR, 1);
+  zero(inState(story, "sessions.json"));
+
+  expect(await sessionsAfter(story, 0, 1)).toBe(2);
+});
+
 test("a clock that goes a day back and is put right ends no pause and no wait for the quota", async () => {
   await using paused = spender();
   await pause(paused.store(), 3 * HOUR);

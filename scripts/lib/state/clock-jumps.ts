@@ -1,5 +1,6 @@
 import { type Appointment, wentBack } from "../rules/schedule.ts";
-import { iso } from "../rules/time.ts";
+import { iso, spoken } from "../rules/time.ts";
+import { logEvent } from "./events.ts";
 import { holds } from "./holds.ts";
 import { waitForLock } from "./kernel-lock.ts";
 import { ledger } from "./ledger.ts";
@@ -51,6 +52,9 @@ export async function followClock(store: Store): Promise<void> {
   using _turn = await waitForLock(store, "clock");
   const jump = jumpOf(store, now);
   if (!jump) return;
+  const text =
+    "backMs" in jump ? `The clock went back by ${spoken(jump.backMs)}` : "The clock has made up for going back";
+  logEvent(store, { type: "clock", text });
   const note = (setBack?: Schedule["setBack"]): Promise<unknown> =>
     schedule.edit(store, (file) => Object.assign(file, { seenAt: iso(now), setBack }));
   // In this order, a kill between the two steps can only make a brake last longer.

@@ -46,7 +46,9 @@ function rebuild(store: Store, was: "damaged" | "missing"): z.infer<typeof Ledge
   const transcripts = listState(store, "transcripts").filter((name) => name > from && name < to);
   const lacking = transcripts.some((name) => !sessions.some(({ transcript }) => transcript === name));
   const isNew = was === "missing" && logged.length === 0;
-  const known = (whole || isNew) && !lacking && sessions.length === logged.length;
+  // The log keeps the dates that the ledger had corrected.
+  const misdated = events.some(({ type }) => type === "clock");
+  const known = (whole || isNew) && !lacking && !misdated && sessions.length === logged.length;
   return known ? { sessions } : { sessions, spent: appointment(now, now + DAY) };
 }
 
