@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { inUnits } from "../../lib/rules/bytes.ts";
+import { readJson } from "../../lib/rules/json.ts";
 import { MINUTE } from "../../lib/rules/time.ts";
 import { lookAt } from "../../lib/sandbox/folder.ts";
 import { readWithin, removeFolder } from "../../lib/sandbox/folders.ts";
@@ -33,14 +34,6 @@ const Solution = z.object({
 const Complaints = z.object({ log_history: z.array(z.object({ level: z.string(), message: z.string() })) });
 const Contents = z.object({ name: z.string(), files: z.array(z.string()) });
 
-export function parsed<T>(text: string | null, shape: z.ZodType<T>): T | null {
-  try {
-    return shape.parse(JSON.parse(text ?? ""));
-  } catch {
-    return null;
-  }
-}
-
 /** conda-forge's address in the owner's settings of micromamba, without a login or a token. Null if they cannot be read. */
 export async function channelAddress(micromamba: string, env = process.env): Promise<URL | null> {
   const child = Bun.spawn([micromamba, "config", "list", "--json"], {
@@ -49,7 +42,7 @@ export async function channelAddress(micromamba: string, env = process.env): Pro
     stderr: "ignore",
     timeout: MINUTE,
   });
-  const settings = parsed(await child.stdout.text(), Settings);
+  const settings = readJson(Settings, await child.stdout.text());
   if (!settings) return null;
   const base = settings.custom_channels["conda-forge"] ?? settings.channel_alias;
   const url = URL.parse(
@@ -106,7 +99,7 @@ export async function installFromConda(
   const specs = packages.map((each) => (range === ANY ? each : `${each} ${condaRange(range)}`));
   const solve = ["--dry-run", "--json", "--repodata-ttl", "86400", "--override-channels", "--channel", channel.href];
   const [solved, answer] = await create(index, index, [...solve, ...specs]);
-  const all = parsed(answer, Solution)?.actions.LINK;
+  const all = readJson(Solution, answer)?.actions.LINK;
   const version = all?.find((each) => each.name === packages[0])?.version;
   if (!all || !version) return { reason: unsolved(solved, answer, range === ANY ? name : `${name} ${range}`) };
   const bytes = all.reduce((sum, { size }) => sum + size, 0);
@@ -126,7 +119,7 @@ export async function installFromConda(
 }
 
 function unsolved(ran: Ran, answer: string, wanted: string): string {
-  const said = (parsed(answer, Complaints)?.log_history ?? []).map(({ message }) => message);
+  const said = (readJson(Complaints, answer)?.log_history ?? []).map(({ message }) => message);
   const unsolvable = said.find((message) => message.startsWith("Could not solve"));
   const unreachable = said.find((message) => /download error|unable to retrieve|failed to download/i.test(message));
   if (unreachable || !unsolvable)
@@ -146,13 +139,14 @@ async function linkPrograms(sandbox: Sandbox, files: string, isOwn: (name: strin
     mkdirSync(join(files, folder));
   }
   const records = lookAt(files, "env/conda-meta") === "folder" ? readdirSync(join(files, "env/conda-meta")) : [];
+  // Debian has no `python`, but a job that calls it means the machine's.
+  const isTaken = (program: string): boolean => /^(python|pip3?)$/.test(program) || sandbox.which(program) !== null;
   const linked = new Set<string>();
   for (const record of records) {
-    const contents = parsed(readWithin(files, `env/conda-meta/${record}`), Contents);
+    const contents = readJson(Contents, readWithin(files, `env/conda-meta/${record}`) ?? "");
     for (const path of contents?.files.filter((each) => /^bin\/\w[^/]*$/.test(each)) ?? []) {
       const own = isOwn(contents?.name ?? "");
-      if (linked.has(path) || !existsSync(join(files, "env", path)) || (!own && sandbox.which(basename(path))))
-        continue;
+      if (linked.has(path) || !existsSync(join(files, "env", path)) || (!own && isTaken(basename(path)))) continue;
       linked.add(path);
       symlinkSync(join("../env", path), join(files, own ? "bin" : "more", basename(path)));
     }

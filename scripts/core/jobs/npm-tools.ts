@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import semver from "semver";
 import { z } from "zod";
+import { readJson } from "../../lib/rules/json.ts";
 import { readWithin } from "../../lib/sandbox/folders.ts";
 import type { Sandbox } from "../../lib/sandbox/sandbox.ts";
-import { INSTALL_MS, installFailure, parsed } from "./conda-forge.ts";
+import { INSTALL_MS, installFailure } from "./conda-forge.ts";
 import type { Outcome } from "./tool-cache.ts";
 import type { Tools } from "./tools.ts";
 import { sandboxFor } from "./working-copy.ts";
@@ -31,6 +32,9 @@ export async function installFromNpm(
     timeoutMs: INSTALL_MS,
   });
   if (ran.exit !== 0 && /\bETARGET\b/.test(ran.output)) return { reason: `npm has no ${name} ${range}` };
-  const found = parsed(readWithin(files, `node_modules/${source}/package.json`), z.object({ version: z.string() }));
+  const found = readJson(
+    z.object({ version: z.string() }),
+    readWithin(files, `node_modules/${source}/package.json`) ?? "",
+  );
   return ran.exit === 0 && found ? found : { reason: `npm failed: ${installFailure(ran)}` };
 }

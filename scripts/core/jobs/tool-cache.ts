@@ -12,6 +12,7 @@ import {
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { inUnits } from "../../lib/rules/bytes.ts";
+import { readJson } from "../../lib/rules/json.ts";
 import { HOUR } from "../../lib/rules/time.ts";
 import { folderBytes, removeFolder } from "../../lib/sandbox/folders.ts";
 
@@ -39,14 +40,8 @@ const Failures = z.record(z.string(), z.object({ at: z.number(), reason: z.strin
 
 export const toolsFolder = (cacheDir: string): string => join(cacheDir, "tools");
 
-function read<T>(path: string, shape: z.ZodType<T>): T | null {
-  try {
-    return shape.parse(JSON.parse(readFileSync(path, "utf8")));
-  } catch {
-    // It is only a cache.
-    return null;
-  }
-}
+const read = <T>(path: string, shape: z.ZodType<T>): T | undefined =>
+  readJson(shape, existsSync(path) ? readFileSync(path, "utf8") : "");
 
 function write(path: string, value: unknown): void {
   mkdirSync(dirname(path), { recursive: true });
