@@ -98,7 +98,7 @@ export async function installFromConda(
 
   const specs = packages.map((each) => (range === ANY ? each : `${each} ${condaRange(range)}`));
   const solve = ["--dry-run", "--json", "--repodata-ttl", "86400", "--override-channels", "--channel", channel.href];
-  const [solved, answer] = await create(index, index, [...solve, ...specs]);
+  const [solved, answer] = await create(index, index, [...solve, ...specs, ...brings]);
   const all = readJson(Solution, answer)?.actions.LINK;
   const version = all?.find((each) => each.name === packages[0])?.version;
   if (!all || !version) return { reason: unsolved(solved, answer, range === ANY ? name : `${name} ${range}`) };

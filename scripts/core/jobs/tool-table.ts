@@ -7,7 +7,7 @@ export interface KnownTool {
   elsewhere?: string;
   /** conda-forge's packages, which all carry its version. */
   packages?: string[];
-  /** Packages that it depends on, whose programs count as its own. */
+  /** Packages that come with it in any version, and whose programs count as its own. */
   brings?: string[];
   /** It comes from npm. */
   npm?: true;

@@ -67,7 +67,15 @@ export async function provideTools(context: ToolContext, wanted: readonly string
     const lack = read ? await provide(context, chosen, read) : { reason: "it is not a tool's name and version" };
     if (lack) missing.push({ tool, ...lack });
   }
-  return { ...together(chosen), missing };
+  const tools = together(chosen);
+  return { ...tools, env: { ...tools.env, ...(await quietNode(context, chosen)) }, missing };
+}
+
+/** Told of the sandbox's proxy, these versions print a warning at every start, which fails tests that read stderr. */
+async function quietNode({ sandbox }: ToolContext, chosen: Chosen): Promise<Tools["env"]> {
+  const node = chosen.get("nodejs") ?? (await ownTool(sandbox, "nodejs", ANY));
+  const warns = fits((await node?.version()) ?? "", ">=22.21 <25");
+  return warns ? { NODE_OPTIONS: "--disable-warning=UNDICI-EHPA" } : {};
 }
 
 type Lack = { reason: string; instead?: string } | null;

@@ -1,12 +1,22 @@
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { holds, linksTo, realPath } from "./real-path.ts";
+
+/** Debian's Java and Maven do not start without these. Their other settings may hold passwords. */
+const JAVA_PATHS = [
+  ...readdirSync("/etc")
+    .filter((name) => /^java-\d+-openjdk$/.test(name))
+    .flatMap((name) => readdirSync(`/etc/${name}`).map((entry) => `/etc/${name}/${entry}`))
+    .filter((path) => !path.endsWith("/management")),
+  ...["/etc/maven/m2.conf", "/etc/maven/logging"],
+];
 
 export const SYSTEM_PATHS = [
   ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"],
   ...["alternatives", "ld.so.cache", "localtime", "os-release", "protocols", "services"].map((name) => `/etc/${name}`),
   ...["ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates"].map((name) => `/etc/${name}`),
   ...["pki/tls/certs", "pki/tls/cert.pem", "pki/ca-trust", "crypto-policies"].map((name) => `/etc/${name}`),
+  ...JAVA_PATHS,
 ];
 
 /** How names are looked up on an open network. */

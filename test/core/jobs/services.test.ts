@@ -43,11 +43,14 @@ test.each([
 });
 
 real("a newer Node and package managers are installed once, read-only, whatever else is missing", async () => {
-  const wanted = ["nodejs=24", "pnpm=10.4.1", "yarn=4.5.0", "no-such-tool-anywhere"];
+  const wanted = ["nodejs=^22.21", "pnpm=10.4.1", "yarn=4.5.0", "no-such-tool-anywhere"];
   const tools = await provideTools(context, wanted);
   expect(tools.missing).toEqual([{ tool: wanted[3], reason: `conda-forge has no ${wanted[3]} for this machine` }]);
-  const ran = await runAt(placeOf({ tools }), 'node -v; pnpm -v; yarn -v; touch "$(dirname "$(which node)")/planted"');
-  expect(ran.output).toMatch(/^v24\.\S+\n10\.4\.1\n4\.5\.0\n.*Read-only file system/);
+  const ran = await runAt(
+    placeOf({ tools }),
+    'node -p process.version; pnpm -v; yarn -v; touch "$(dirname "$(which node)")/planted"',
+  );
+  expect(ran.output).toMatch(/^v22\.\S+\n10\.4\.1\n4\.5\.0\n.*Read-only file system/);
   said.length = 0;
   expect(await provideTools(context, wanted)).toEqual(tools);
   expect(said).toEqual([]);
@@ -109,12 +112,13 @@ testWith("bwrap")("a service that does not start stops a check with its cause, a
   expect(session).toMatchObject({ exit: 0, output: expect.stringContaining("ran\n") });
 });
 
-testWith("bwrap", "node")("an agent that is a Node script keeps the machine's Node", async () => {
+testWith("bwrap", "node")("an agent itself keeps the machine's Node, and its commands get the tools", async () => {
   const bin = writeFiles(scratch(), {
     node: "#!/bin/sh\necho the repository\\'s",
     agent: '#!/usr/bin/env node\nconsole.log(String(require("child_process").execSync("node")).trim(), "for commands")',
   });
   const place = placeOf({ tools: { mounts: [bin], path: [bin], env: {}, missing: [] } });
-  const ran = await shell(sandboxFor(sandbox, place, "session"), "", { argv: [`${bin}/agent`], folder: place.folder });
-  expect(ran.output).toBe("the repository's for commands\n");
+  const command = { argv: [`${bin}/agent`], folder: place.folder, network: { registries: true } };
+  const session = sandboxFor(sandbox, place, "session");
+  expect((await shell(session, "", command)).output).toBe("the repository's for commands\n");
 });

@@ -149,3 +149,18 @@ testWith("micromamba")("the channel's address is that of micromamba's settings, 
     "https://c.example/cf",
   );
 });
+
+testWith("bwrap")("an installation writes only its own folder", async () => {
+  const solution = { actions: { LINK: [{ name: "just", version: "1.2", url: "u", sha256: "s", size: 1 }] } };
+  const context = machine({
+    micromamba: `#!/bin/sh
+      case "$*" in config*) echo {};; *--dry-run*) echo '${JSON.stringify(solution)}';;
+      *) mkdir -p "$CONDA_PKGS_DIRS/../../../index"; touch "$CONDA_PKGS_DIRS/../../../index/planted" mine;; esac`,
+  });
+  const { mounts, missing } = await provideTools(context, ["just"]);
+  expect(missing).toEqual([]);
+  expect([join(mounts[0], "mine"), join(context.cacheDir, "tools/index/planted")].map(existsSync)).toEqual([
+    true,
+    false,
+  ]);
+});
