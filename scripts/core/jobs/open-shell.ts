@@ -4,7 +4,7 @@ import type { LiveNetwork, Ran, Sandbox } from "../../lib/sandbox/sandbox.ts";
 import { shellWord as word } from "./shell.ts";
 import { sandboxFor, type WorkingCopy } from "./working-copy.ts";
 
-export interface ShellStep {
+interface ShellStep {
   argv: readonly string[];
   /** Relative to the working copy's `folder`. */
   cwd: string;

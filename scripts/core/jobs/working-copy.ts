@@ -30,9 +30,12 @@ export function sandboxFor(sandbox: Sandbox, place: WorkingCopy, purpose: "check
     // A command with no network is heartbeat's own bookkeeping, and one with an open network is a deploy.
     const services = command.network.registries && !command.network.open ? (place.services ?? []) : [];
     const network = { ...command.network, ...(hosts && { hosts }) };
-    if (!tools?.path.length && services.length === 0) return { ...command, network };
+    // The owner may have options of their own for Node, in SANDBOX_ENV.
+    const { NODE_OPTIONS, ...env } = tools?.env ?? {};
+    if (!tools?.path.length && !NODE_OPTIONS && services.length === 0) return { ...command, network };
     const script = [
       ...(tools?.path.length ? [`PATH=${shellWord(tools.path.join(":"))}:$PATH`] : []),
+      ...(NODE_OPTIONS ? [`export NODE_OPTIONS=${shellWord(NODE_OPTIONS)}"\${NODE_OPTIONS:+ $NODE_OPTIONS}"`] : []),
       ...services.map(
         (service) => `${startScript(service, sandbox.kind)} || ${purpose === "check" ? `exit ${NO_SERVICE}` : ":"}`,
       ),
@@ -44,7 +47,7 @@ export function sandboxFor(sandbox: Sandbox, place: WorkingCopy, purpose: "check
       argv: ["sh", "-c", 'set -- "$HEARTBEAT_START" "$@"; unset HEARTBEAT_START; eval "shift; $1"', "sh"].concat(
         purpose === "session" ? onMachinesNode(sandbox, command.argv) : command.argv,
       ),
-      env: { ...tools?.env, ...command.env, HEARTBEAT_START: script.join("\n") },
+      env: { ...env, ...command.env, HEARTBEAT_START: script.join("\n") },
       mounts: [
         ...(command.mounts ?? []),
         ...(tools?.mounts ?? []),
