@@ -47,7 +47,7 @@ function rebuild(store: Store, was: "damaged" | "missing"): z.infer<typeof Ledge
   const lacking = transcripts.some((name) => !sessions.some(({ transcript }) => transcript === name));
   const isNew = was === "missing" && logged.length === 0;
   // The log keeps the dates that the ledger had corrected.
-  const misdated = events.some(({ type }) => type === "clock");
+  const misdated = events.some(({ type }) => type === "clock") && listState(store, "transcripts").length > 0;
   const known = (whole || isNew) && !lacking && !misdated && sessions.length === logged.length;
   return known ? { sessions } : { sessions, spent: appointment(now, now + DAY) };
 }
