@@ -1,6 +1,7 @@
 import { taskFolder } from "../lib/cycle/base.ts";
 import { isNobodysFault, lineFor } from "../lib/cycle/each-task.ts";
 import { followPull } from "../lib/cycle/reconcile/follow-pull.ts";
+import { stackedOn } from "../lib/forge/commit-parts.ts";
 import { mergeBase } from "../lib/git/diff.ts";
 import { resolveCommit } from "../lib/git/git.ts";
 import { holdsChange } from "../lib/git/holds-change.ts";
@@ -39,7 +40,9 @@ async function isLastCopy(harness: Harness, repo: OrgRepo, task: Task, head: str
   const main = await headOf(harness, repo, "fresh");
   if (!main) return true;
   if ((await resolveCommit(main.gitDir, `refs/heads/${task.branch}`)) !== head) return false;
-  const base = task.source === "adopted" ? (task.base ?? (await mergeBase(main, head))) : `${head}^`;
+  const base =
+    (await stackedOn(main.gitDir, head)) ??
+    (task.source === "adopted" ? (task.base ?? (await mergeBase(main, head))) : `${head}^`);
   return !(await holdsChange(main.gitDir, { base, head }, main.sha));
 }
 

@@ -13,6 +13,7 @@ export function tokenCommand(cli: Cli): void {
       const { installationToken } = await import("../lib/forge/github/github-forge.ts");
       const access = {
         apiUrl: settings.GITHUB_API_URL,
+        proxy: settings,
         apps: { heartbeat: keys, reviewer: keys },
         clock: systemClock,
         onSecret: () => {},

@@ -24,7 +24,8 @@ export async function activityIn({ forge, clock }: Harness, repo: Repo): Promise
   const pulls: Activity["pulls"] = [];
   for (const [at, pull] of others.entries()) {
     const holds = at < MAX_PULLS && clock.now() - pull.createdAt < HOLDS_PATHS;
-    pulls.push({ ...pull, paths: holds ? await forge.pullPaths(repo, pull.number) : [] });
+    // One whose diff is lost is still compared by its title and its issues. Nobody's pull request may stop all work.
+    pulls.push({ ...pull, paths: (holds && (await forge.pullPaths(repo, pull.number))) || [] });
   }
   return { issues: await forge.issues(repo), assigned: await forge.assignedIssues(repo), pulls };
 }

@@ -16,3 +16,13 @@ export async function readCommit(gitDir: string, commit: string): Promise<Commit
 /** The same tree on the same parents, whoever committed it and when. */
 export const sameCommit = (a: Omit<CommitParts, "message">, b: Omit<CommitParts, "message">): boolean =>
   a.tree === b.tree && a.parents.join() === b.parents.join();
+
+/** For a revision that goes on top of a branch in place of replacing it. Its parent is then not its base, so it names that. */
+export function stackedMessage({ message, parents: [base] }: CommitParts): string {
+  const endsInTrailer = /\n\n([\w-]+: .*\n?)+$/.test(message);
+  return `${message}${endsInTrailer ? "\n" : "\n\n"}Made-on: ${base}`;
+}
+
+/** The base of such a revision. Null for any other commit. */
+export const stackedOn = async (gitDir: string, commit: string): Promise<string | null> =>
+  /\nMade-on: ([0-9a-f]{40})$/.exec((await readCommit(gitDir, commit)).message)?.[1] ?? null;

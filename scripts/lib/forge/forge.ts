@@ -14,6 +14,8 @@ export interface Repo {
   stamp: string;
   /** A web page, or a local folder. */
   url: string;
+  /** It has pull requests turned off. */
+  pullsOff?: boolean;
 }
 
 /** `trusted` is a person with write access. `other` is everyone else, and all other bots. */
@@ -120,6 +122,15 @@ export interface Publication {
   branch: string;
   /** The head that was last seen on the branch, or null for a new branch. */
   expected: string | null;
+  /** Where force pushes are barred, its tree may go on top of `expected`, which keeps that commit's history. */
+  mayStack?: boolean;
+}
+
+/** Lets the forge leave out what is not wanted, where that saves requests. */
+interface PullFilter {
+  /** A stamp that the repository had. Those that have not changed since may be left out. */
+  since?: string | null;
+  branch?: string | null;
 }
 
 /** `moved`: the branch is not at `expected`, or is checked out in the owner's clone. Nothing was changed. */
@@ -190,11 +201,14 @@ export interface Forge {
   /** Open pull requests, by anyone. */
   openPulls(repo: Repo): Promise<PullRequest[]>;
   /** Every pull request that heartbeat's App opened, in any state, marked or not. */
-  ownPulls(repo: Repo): Promise<PullRequest[]>;
+  ownPulls(repo: Repo, filter?: PullFilter): Promise<PullRequest[]>;
   /** Null if it is gone. `conflicts` is null until the forge has worked it out. */
   pull(repo: Repo, number: number): Promise<(PullRequest & { conflicts: boolean | null }) | null>;
-  /** Both names of a renamed file. GitHub stops at 3,000 files. Where the author is `other`, these are their words. */
-  pullPaths(repo: Repo, number: number): Promise<string[]>;
+  /**
+   * Both names of a renamed file. GitHub stops at 3,000 files. Where the author is `other`, these are their words.
+   * Null where the forge cannot work out the diff.
+   */
+  pullPaths(repo: Repo, number: number): Promise<string[] | null>;
   /** Its commits, oldest first (GitHub stops at 250). One is `ours` only if heartbeat both wrote and committed it. */
   pullCommits(repo: Repo, number: number): Promise<{ sha: string; ours: boolean }[]>;
   /** Who closed or merged it last. Null while it is open. */
@@ -202,7 +216,7 @@ export interface Forge {
   /** Oldest first. */
   conversation(repo: Repo, number: number, on?: "issue"): Promise<Remark[]>;
   ci(repo: Repo, sha: string): Promise<CiCheck[]>;
-  /** The end of a failed check's log, or whatever the forge has in its place. */
+  /** The lines round the errors in a failed check's log, or whatever the forge has in its place. */
   ciLog(repo: Repo, check: CiCheck): Promise<string>;
   /** Among the latest hundred runs of the last 30 days, but for those of forks. The latest first. */
   flakes(repo: Repo): Promise<Flake[]>;
@@ -210,7 +224,7 @@ export interface Forge {
   /** Those that affect these very versions. Null where the forge keeps none. */
   advisories(registry: Registry, packages: readonly { name: string; version: string }[]): Promise<Advisory[] | null>;
 
-  /** A branch that already holds the same tree on the same parents counts as published. */
+  /** A branch that already holds the same tree on the same parents counts as published. It may throw `StaleBase`. */
   publish(repo: Repo, publication: Publication): Promise<Published>;
   /** Gives the open pull request that heartbeat already has for the branch, if there is one. */
   openPull(repo: Repo, pull: { branch: string; title: string; body: string }): Promise<PullRequest>;

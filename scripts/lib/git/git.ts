@@ -11,6 +11,8 @@ export interface Identity {
 export interface Remote {
   url: string;
   config: Readonly<Record<string, string>>;
+  /** For when its token was refused. True, after a wait, if the token is so new that another try may work. */
+  waitIfNew?: () => Promise<boolean>;
 }
 
 export interface GitOptions {
@@ -102,7 +104,6 @@ export function blameTheForge(stderr: string): void {
 /** git's output without its last newline. A failure is the Problem `git`. */
 export async function git(dir: string, args: readonly string[], options?: GitOptions): Promise<string> {
   const { exit, stdout, stderr } = await tryGit(dir, args, options);
-  if (exit !== 0 && args[0] === "fetch") blameTheForge(stderr);
   if (exit !== 0) throw new Problem("git", `git ${args[0]} failed in ${dir}: ${stderr.trim().slice(-600)}`);
   return stdout.replace(/\n$/, "");
 }

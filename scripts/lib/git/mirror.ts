@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { blameTheForge, git, initBare, type Remote, resolveCommit, tryGit } from "./git.ts";
+import { blameTheForge, initBare, type Remote, resolveCommit, tryGit } from "./git.ts";
+import { fetchFrom, tryRemote } from "./remote.ts";
 import type { Revision } from "./revision.ts";
 
-const FETCH = ["fetch", "-q", "--prune", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
+const FLAGS = ["--prune", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"];
 const REFS = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
 // git syncs a pack to the disk, and leaves a loose object to a power cut.
 const CONFIG = { "safe.bareRepository": "all", "fetch.unpackLimit": "1" };
@@ -22,15 +23,13 @@ async function create(gitDir: string): Promise<void> {
 
 async function fetchAll(gitDir: string, remote: Remote, branch: string): Promise<void> {
   if (!existsSync(join(gitDir, "refs"))) await create(gitDir);
-  const options = { config: { ...remote.config, ...CONFIG }, env };
-  const fetch = [...FETCH, "--", remote.url, ...REFS];
-  const { exit, stderr } = await tryGit(gitDir, fetch, options);
+  const { exit, stderr } = await tryRemote(gitDir, remote, ["fetch", "-q", ...FLAGS], REFS, { config: CONFIG, env });
   if (exit !== 0) {
     blameTheForge(stderr);
     // Only the holder of the work lane writes here, so any lock was left by a kill.
     for (const lock of new Bun.Glob("**/*.lock").scanSync({ cwd: gitDir, absolute: true })) rmSync(lock);
     if ((await tryGit(gitDir, ["fsck", "--connectivity-only"], { env })).exit !== 0) await create(gitDir);
-    await git(gitDir, fetch, options);
+    await fetchFrom(gitDir, remote, FLAGS, REFS, { config: CONFIG, env });
   }
   rewrite(join(gitDir, "HEAD"), `ref: refs/heads/${branch}\n`);
 }

@@ -8,7 +8,7 @@ import { readState, writeState } from "../state/state-file.ts";
 import type { Store } from "../state/store.ts";
 import { recognise } from "./recognise.ts";
 
-function githubOptions(settings: Settings, store: Store, org: string): GithubOptions {
+export function githubOptions(settings: Settings, store: Store, org: string): GithubOptions {
   const apps = readBothApps(settings.HEARTBEAT_HOME);
   for (const { privateKey } of Object.values(apps)) store.secrets.add(privateKey);
   const memory = {
@@ -21,6 +21,7 @@ function githubOptions(settings: Settings, store: Store, org: string): GithubOpt
     memory,
     formerBot,
     apiUrl: settings.GITHUB_API_URL,
+    proxy: settings,
     apps,
     clock: store.clock,
     onSecret: store.secrets.add,

@@ -15,17 +15,17 @@ import { repoKey } from "../state/tasks.ts";
 import type { Harness } from "./harness.ts";
 
 export interface OrgRepo extends Repo {
-  /** What repos.toml says of it. */
+  /** What repos.toml says of it. One that takes no pull requests is skipped, whatever that says. */
   settings: ReturnType<typeof settingsFor>;
 }
 
 /** Every repository on the forge, skipped ones too. */
 export async function allRepos(harness: Harness): Promise<OrgRepo[]> {
   const known = orgMemory.read(harness).repos;
-  return (await harness.forge.repos()).map((repo) => ({
-    ...repo,
-    settings: settingsFor(harness.settings.repos, [repo.name, ...(known[repo.id]?.names ?? [])]),
-  }));
+  return (await harness.forge.repos()).map((repo) => {
+    const settings = settingsFor(harness.settings.repos, [repo.name, ...(known[repo.id]?.names ?? [])]);
+    return { ...repo, settings: repo.pullsOff ? { ...settings, skip: true } : settings };
+  });
 }
 
 export const workedOn = (all: readonly OrgRepo[]): OrgRepo[] => all.filter((repo) => !repo.settings.skip);

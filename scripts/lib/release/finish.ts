@@ -32,8 +32,9 @@ export function postNotes(run: Run): Promise<string | null> {
     return harness.forge
       .postNotes(repo, { name: release.name, title: releaseTitle(release), body, ...at })
       .catch((error) => {
-        if (!(error instanceof Problem && error.code === "forge-refused")) throw error;
-        run.say(`its release notes could not be posted: ${error.message}`);
+        // GitHub also calls it a lack of permission when a workflow has changed since that commit.
+        if (!(error instanceof Problem && ["forge-refused", "forge-permission"].includes(error.code))) throw error;
+        tell(run, "note", `The notes of ${repo.name}'s release ${release.name} could not be posted: ${error.message}`);
         return null;
       });
   });

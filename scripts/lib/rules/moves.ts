@@ -118,6 +118,9 @@ export const MOVES = {
   rebuff: { from: PUBLISHED, to: failed, midStep: true },
   block: { from: OPEN, to: (task) => ({ stage: task.stage === "building" ? "ready" : task.stage }) },
   unblock: { from: OPEN, to: unblocked },
+  /** The forge refused a finished change. It is kept while the owner mends the cause. */
+  withhold: { from: ["building"], to: () => ({ stage: "ready" }), midStep: true },
+  "offer-again": { from: ["ready"], to: () => ({ blocked: null }), midStep: true },
   "send-back": { from: PUBLISHED, to: sentBack },
   /** Rework that pushed a different patch. */
   revise: {

@@ -17,7 +17,7 @@ const PURPOSES = { heartbeat: "opens the pull requests", reviewer: "gives the ve
 const waitOf = ({ flags }: Interview): number => readDuration(flags.wait ?? "") ?? HOUR;
 
 async function findAccount({ ask, flags, settings }: Interview, login: string): Promise<Account> {
-  const { account } = await lookUp(settings().GITHUB_API_URL, login);
+  const { account } = await lookUp(settings(), login);
   if (account) return account;
   const kind = await ask.choose<"org" | "user" | "typo">(
     `GitHub shows no ${login} to the public. What is it?`,
@@ -40,7 +40,7 @@ async function findAccount({ ask, flags, settings }: Interview, login: string): 
 /** Takes whichever of an App's id and key is not here yet, and keeps them once GitHub has accepted the pair. */
 async function adoptApp(interview: Interview, app: AppName): Promise<void> {
   const { ask, flags } = interview;
-  const { HEARTBEAT_HOME, GITHUB_API_URL } = interview.settings();
+  const { HEARTBEAT_HOME } = interview.settings();
   const files = appFiles(HEARTBEAT_HOME, app);
   const appId =
     (flags[`${app}-app-id`] === undefined && files.read("app-id")) ||
@@ -71,7 +71,7 @@ async function adoptApp(interview: Interview, app: AppName): Promise<void> {
   const broken = keyFault(typedPath(keyFile));
   if (broken) throw new Problem("key-file", broken, `Give a good one with --${app}-key.`);
   const login = { appId, privateKey: readOwnerFile(typedPath(keyFile)) as string };
-  await readRegistration(GITHUB_API_URL, app, login);
+  await readRegistration(interview.settings(), app, login);
   files.keep(login);
   await forgetOffer(interview, app);
 }
@@ -103,7 +103,7 @@ async function obtainApp(interview: Interview, app: AppName, org: string, callba
   const account = await findAccount(interview, org);
   const usual = flags[`${app}-name`] ?? usualName(account.login, app);
   const slug = usual.toLowerCase().replace(/[^\w]+/g, "-");
-  const taken = (await lookUp(apiUrl, `${slug}[bot]`)).account !== null;
+  const taken = (await lookUp(interview.settings(), `${slug}[bot]`)).account !== null;
   const begun = begunEarlier(interview, app) !== undefined;
   const there = `GitHub has an App named ${usual} already, and its key is not here. Yours are at ${appsUrl(apiUrl, account)}`;
   if (taken && !ask.interactive) {
@@ -133,12 +133,12 @@ async function obtainApp(interview: Interview, app: AppName, org: string, callba
 
 async function findInstallation(interview: Interview, app: AppName, org: string): Promise<void> {
   const { ask } = interview;
-  const { HEARTBEAT_HOME, GITHUB_API_URL } = interview.settings();
+  const { HEARTBEAT_HOME } = interview.settings();
   const files = appFiles(HEARTBEAT_HOME, app);
   const login = { appId: files.read("app-id"), privateKey: files.read("app.pem") };
   const deadline = performance.now() + waitOf(interview);
   for (let looks = 0; ; looks++) {
-    const registration = await readRegistration(GITHUB_API_URL, app, login);
+    const registration = await readRegistration(interview.settings(), app, login);
     const { slug, owner, settingsUrl, installUrl } = registration;
     const installation = installationOn(registration, org);
     if (installation) {

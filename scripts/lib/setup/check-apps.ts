@@ -72,7 +72,7 @@ export async function* checkApps(harness: Harness): AsyncGenerator<Found> {
   const working: Partial<Record<AppName, Installation>> = {};
   for (const name of APPS) {
     try {
-      const app = await readRegistration(apiUrl, name, apps[name]);
+      const app = await readRegistration(harness.settings, name, apps[name]);
       yield* judgeInstallation(name, app, org, apps[name].installationId);
       const installation = installationOn(app, org);
       if (installation?.id === apps[name].installationId && !installation.suspended) working[name] = installation;
@@ -82,7 +82,10 @@ export async function* checkApps(harness: Harness): AsyncGenerator<Found> {
   }
   if (!working.heartbeat || !working.reviewer) return;
 
-  const { api } = connect({ apiUrl, apps, clock: harness.clock, onSecret: harness.secrets.add }, "reviewer");
+  const { api } = connect(
+    { apiUrl, proxy: harness.settings, apps, clock: harness.clock, onSecret: harness.secrets.add },
+    "reviewer",
+  );
   const seen = new Set((await api.paginate("GET /installation/repositories", PAGE)).map(({ id }) => String(id)));
   const unseen = (await orgRepos(harness)).filter(({ id }) => !seen.has(id)).map(({ name }) => name);
   const remedy = "Give it the same repositories as the heartbeat App, on this page.";

@@ -19,7 +19,7 @@ export async function* checkClock({ settings, clock }: Pick<Harness, "settings" 
       SET_CLOCK,
     );
   // That GitHub is out of reach is for the Apps' check to say.
-  const github = settings.GITHUB_ORG && (await lookUp(settings.GITHUB_API_URL, settings.GITHUB_ORG).catch(() => null));
+  const github = settings.GITHUB_ORG && (await lookUp(settings, settings.GITHUB_ORG).catch(() => null));
   if (!github || Number.isNaN(github.now)) return yield ok(`${here}.`);
   const ahead = clock.now() - github.now;
   const off = `This machine's clock is ${spoken(Math.abs(ahead))} ${ahead > 0 ? "ahead of" : "behind"} GitHub's.`;

@@ -3,7 +3,8 @@ import { dirname, join } from "node:path";
 import { findPackages, makePlan, type Plan } from "../../core/proof/plan.ts";
 import { gist } from "../../core/proof/run-check.ts";
 import { baseOf } from "../cycle/base.ts";
-import { git, initBare, resolveCommit, tryGit } from "../git/git.ts";
+import { git, initBare, resolveCommit } from "../git/git.ts";
+import { tryRemote } from "../git/remote.ts";
 import { listFiles, type Revision } from "../git/revision.ts";
 import { openTree } from "../git/tree.ts";
 import type { Harness } from "../harness/harness.ts";
@@ -52,10 +53,8 @@ async function glimpse(harness: Harness, repo: OrgRepo, scratch: string): Promis
   if (known) return { gitDir: mirror, sha: known };
   const gitDir = join(scratch, "glimpse.git");
   await initBare(gitDir);
-  const { url, config } = await harness.forge.remote(repo);
-  const { exit, stderr } = await tryGit(gitDir, ["fetch", "-q", "--depth=1", "--no-tags", "--", url, branch], {
-    config,
-  });
+  const fetch = ["fetch", "-q", "--depth=1", "--no-tags"];
+  const { exit, stderr } = await tryRemote(gitDir, await harness.forge.remote(repo), fetch, [branch]);
   if (/couldn't find remote ref/.test(stderr)) return null;
   if (exit !== 0)
     throw new Problem("git", `git could not fetch it: ${lastWords(stderr)}`, "Check this machine's network.");

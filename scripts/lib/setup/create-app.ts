@@ -59,7 +59,7 @@ export function redeem(interview: Interview, app: AppName, code: string): Promis
     );
   return unbroken(async () => {
     await noteCode(code);
-    const made = await convertCode(settings.GITHUB_API_URL, code);
+    const made = await convertCode(settings, code);
     if (made) appFiles(settings.HEARTBEAT_HOME, app).keep(made);
     await (made ? forgetOffer(interview, app) : noteCode(undefined));
     return made?.installUrl ?? null;

@@ -3,6 +3,7 @@ import { clientFor } from "../forge/github/connection.ts";
 import { failureOf, isHttpError } from "../forge/github/failure.ts";
 import { Problem } from "../rules/problem.ts";
 import type { AppName } from "../settings/app-keys.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Permissions } from "./app-permissions.ts";
 
 export interface Account {
@@ -42,18 +43,24 @@ export const appsUrl = (apiUrl: string, { login, isOrg }: Account): string =>
 
 const installUrlOf = (htmlUrl: string): string => `${htmlUrl}/installations/new`;
 
-const anonymous = (apiUrl: string): InstanceType<ReturnType<typeof clientFor>> => new (clientFor(apiUrl))();
+/** Where GitHub is, and the way there. */
+type Server = Pick<Settings, "GITHUB_API_URL" | "HTTPS_PROXY" | "NO_PROXY">;
+
+const clientOf = (server: Server): ReturnType<typeof clientFor> => clientFor(server.GITHUB_API_URL, server);
+
+const anonymous = (server: Server): InstanceType<ReturnType<typeof clientFor>> => new (clientOf(server))();
 
 function unreachable(apiUrl: string, error: unknown): unknown {
   if (!isHttpError(error) || error.response) return error;
-  const remedy = "Check this machine's network and clock, and GITHUB_API_URL if you have set it.";
+  const remedy = "Check this machine's network and clock, and GITHUB_API_URL and HTTPS_PROXY if you need them.";
   return new Problem("forge-outage", `${apiUrl} gave no answer: ${error.message}`, remedy);
 }
 
 /** What anyone may know of an account, with GitHub's own time. A private server tells nothing. */
-export async function lookUp(apiUrl: string, username: string): Promise<{ account: Account | null; now: number }> {
+export async function lookUp(server: Server, username: string): Promise<{ account: Account | null; now: number }> {
+  const apiUrl = server.GITHUB_API_URL;
   try {
-    const { data, headers } = await anonymous(apiUrl).request("GET /users/{username}", { username });
+    const { data, headers } = await anonymous(server).request("GET /users/{username}", { username });
     return { account: { login: data.login, isOrg: data.type === "Organization" }, now: Date.parse(headers.date ?? "") };
   } catch (error) {
     if (!isHttpError(error) || !error.response) throw unreachable(apiUrl, error);
@@ -64,9 +71,10 @@ export async function lookUp(apiUrl: string, username: string): Promise<{ accoun
 }
 
 /** Trades the manifest flow's code for the App's key. That works once, and for an hour: after that it gives null. */
-export async function convertCode(apiUrl: string, code: string): Promise<(AppLogin & { installUrl: string }) | null> {
+export async function convertCode(server: Server, code: string): Promise<(AppLogin & { installUrl: string }) | null> {
+  const apiUrl = server.GITHUB_API_URL;
   try {
-    const { data } = await anonymous(apiUrl).request("POST /app-manifests/{code}/conversions", { code });
+    const { data } = await anonymous(server).request("POST /app-manifests/{code}/conversions", { code });
     return { appId: String(data.id), privateKey: data.pem, installUrl: installUrlOf(data.html_url) };
   } catch (error) {
     if (!isHttpError(error) || !error.response) throw unreachable(apiUrl, error);
@@ -79,8 +87,9 @@ export async function convertCode(apiUrl: string, code: string): Promise<(AppLog
 const loginOf = (account: { login: string } | { slug: string } | null): string =>
   account && "login" in account ? account.login : (account?.slug ?? "");
 
-export async function readRegistration(apiUrl: string, name: AppName, login: AppLogin): Promise<Registration> {
-  const { octokit } = new App({ ...login, Octokit: clientFor(apiUrl) });
+export async function readRegistration(server: Server, name: AppName, login: AppLogin): Promise<Registration> {
+  const apiUrl = server.GITHUB_API_URL;
+  const { octokit } = new App({ ...login, Octokit: clientOf(server) });
   try {
     const app = (await octokit.request("GET /app")).data;
     if (!app) throw new Problem("forge-outage", `GitHub told nothing of the ${name} App.`);

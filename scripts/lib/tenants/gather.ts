@@ -50,7 +50,7 @@ async function updatePulls({ harness: { forge }, repo }: Scene): Promise<Exhibit
         `Title: ${code(pull.title)}`,
         `Open since ${isoDay(pull.createdAt)}`,
         `CI: ${ci}`,
-        `Files: ${pathsText(await forge.pullPaths(repo, pull.number))}`,
+        `Files: ${pathsText((await forge.pullPaths(repo, pull.number)) ?? []) || "unknown"}`,
       ]),
     );
     // Bots rebase all day, which is no news.

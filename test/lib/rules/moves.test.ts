@@ -50,7 +50,9 @@ test("any run of moves leaves a task that can be stored, whose `merged` fits its
 
 test("only the start of a step, its postponing and a refused write keep its journal", () =>
   forAllMoves(({ before, move, after }) => {
-    expect(after.step).toBe(before.step + (["start", "postpone", "rebuff"].includes(move) ? 0 : 1));
+    expect(after.step).toBe(
+      before.step + (["start", "postpone", "rebuff", "withhold", "offer-again"].includes(move) ? 0 : 1),
+    );
   }));
 
 test("a task that is submitted anew has no verdict, and one that was handed over stays so", () =>

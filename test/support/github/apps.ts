@@ -80,6 +80,7 @@ export function makeApps(world) {
         app,
         repoIds,
         permissions: { metadata: "read", ...permissions },
+        knownFrom: world.tokenLag.ms && world.clock.now() + world.tokenLag.ms,
         expires: world.clock.now() + HOUR,
       };
       tokens.set(token, grant);
@@ -88,6 +89,7 @@ export function makeApps(world) {
 
     grantOf(token) {
       const grant = tokens.get(token);
+      if (world.clock.now() < grant?.knownFrom) refuse(world.tokenLag.status, "Not known here yet");
       return grant && world.clock.now() < grant.expires ? grant : refuse(401, "Bad credentials");
     },
   };

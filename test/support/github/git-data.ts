@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { gitEnv } from "../../../scripts/lib/git/git.ts";
 import { ownerGit } from "../repository.ts";
+import { unknownWorkflow } from "./rules.ts";
 import { commitsView } from "./views.ts";
 import { maybeGit, refuse } from "./world.ts";
 
@@ -51,6 +52,7 @@ export function createRelease(world, repo, author, { target_commitish: target = 
   const { tag_name: tag, name, body, draft = false } = release;
   if (!maybeGit(repo.gitDir, "rev-parse", "--verify", `${target}^{commit}`))
     refuse(422, "Validation Failed: target_commitish is invalid");
+  if (unknownWorkflow(repo, target)) refuse(403, "Resource not accessible by integration");
   if (!draft && repo.releases.some((other) => other.tag_name === tag && !other.draft))
     refuse(422, "Validation Failed: tag_name already_exists");
   if (!draft) maybeGit(repo.gitDir, "tag", tag, target);
@@ -67,7 +69,12 @@ export function createCommit(world, repo, bot, { message, tree, parents = [], au
   needsObject(repo, tree, "tree");
   for (const parent of parents) needsObject(repo, parent, "commit");
   const writer = author ?? { name: bot.login, email: botEmail(bot) };
-  const maker = committer ?? author ?? { name: "GitHub", email: "noreply@github.com" };
+  const maker =
+    committer ??
+    author ??
+    (world.enterprise
+      ? { name: "GitHub Enterprise", email: "noreply@git.example" }
+      : { name: "GitHub", email: "noreply@github.com" });
   const sha = run(repo, ["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], message, {
     GIT_AUTHOR_NAME: writer.name,
     GIT_AUTHOR_EMAIL: writer.email,
@@ -76,6 +83,16 @@ export function createCommit(world, repo, bot, { message, tree, parents = [], au
     GIT_COMMITTER_EMAIL: maker.email,
     GIT_COMMITTER_DATE: world.now(),
   });
-  if (!author && !committer) repo.signed.add(sha);
+  if (!author && !committer && !world.enterprise) repo.signed.add(sha);
+  repo.unnamed.add(sha);
   return commitsView(repo, "-1", sha)[0];
+}
+
+export function createRef(repo, { ref, sha }) {
+  needsObject(repo, sha, "commit");
+  if (!/^refs\/[^/]+\/./.test(ref))
+    refuse(422, "Reference name must start with 'refs/' and have at least two slashes.");
+  if (maybeGit(repo.gitDir, "update-ref", ref, sha, "") === null) refuse(422, "Reference already exists");
+  repo.unnamed.delete(sha);
+  return { ref, object: { type: "commit", sha } };
 }

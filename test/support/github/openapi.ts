@@ -66,7 +66,10 @@ function shapeFor(node, value) {
   const variants = schema.properties ? undefined : (schema.anyOf ?? schema.oneOf)?.map((one) => shapeFor(one, value));
   if (!variants) return schema;
   const keys = typeof value === "object" ? Object.keys(value ?? {}) : [];
-  const fitting = variants.filter(({ properties }) => keys.every((key) => properties?.[key]));
+  const fitting = variants.filter(
+    ({ properties }) =>
+      keys.every((key) => properties?.[key]) && (properties?.type?.enum?.includes(value?.type) ?? true),
+  );
   return fitting.sort((a, b) => (a.required?.length ?? 0) - (b.required?.length ?? 0))[0] ?? variants[0];
 }
 

@@ -19,7 +19,8 @@ export function githubSide({ home, clock, ...options }) {
     });
 
   const secrets = [];
-  const access = { org: world.org, apiUrl: world.url, apps, clock, onSecret: (secret) => secrets.push(secret) };
+  const apiUrl = `${world.url}${world.enterprise ? "/api/v3" : ""}`;
+  const access = { org: world.org, apiUrl, apps, clock, onSecret: (secret) => secrets.push(secret) };
   const user = (by = "owner") => apps[by]?.bot ?? world.user(by);
   const nameOf = (someone) => Object.values(apps).find(({ bot }) => bot === someone)?.name ?? someone.login;
   const itemOf = ({ repo, number }) => world.repo(repo).items[number - 1];
@@ -64,7 +65,7 @@ export function githubSide({ home, clock, ...options }) {
   }
 
   return {
-    env: { GITHUB_ORG: world.org, GITHUB_API_URL: world.url },
+    env: { GITHUB_ORG: world.org, GITHUB_API_URL: apiUrl },
     forge: (more) => githubForge({ ...access, ...more }),
     create: (name, settings) => world.addRepo(name, settings),
     gitDir: (name) => world.repo(name).gitDir,
@@ -105,6 +106,10 @@ export function githubSide({ home, clock, ...options }) {
 
     /** From now on the branch takes pull requests, and no push by an App. */
     protect: (name, branch = world.repo(name).defaultBranch) => void world.repo(name).protected.push(branch),
+    /** A rule of a ruleset, as rules.ts describes it. */
+    addRule: (name, rule) => void world.repo(name).rules.push(rule),
+    /** From now on the list of its files answers with this status. */
+    loseDiff: (pull, status) => void Object.assign(itemOf(pull).pull, { noDiff: status }),
     addIssue(repo, { title, body = "", by, labels = [], assigned = false }) {
       const item = world.addItem(world.repo(repo), user(by), { title, body, assignees: assigned ? [user()] : [] });
       for (const name of labels) label({ repo, number: item.number }, name, { by });
@@ -132,7 +137,7 @@ export function githubSide({ home, clock, ...options }) {
       world.add(item, "reviews", user(by), { body, head: item.pull.head, state: word });
       for (const comment of inline) world.add(item, "inline", user(by), comment);
     },
-    /** An advisory for one version of a package. */
+    /** An advisory for one version of a package. Its `type` may be malware. */
     advise: (advisory) => void world.advisories.push(advisory),
     /**
      * Reports on a commit. `state` is pending, passed, failed, or GitHub's own word. `via` is actions, check, status,

@@ -1,4 +1,5 @@
-import { botEmail, createCommit, createRelease, createTree, needsCommits } from "./git-data.ts";
+import { botEmail, createCommit, createRef, createRelease, createTree, needsCommits } from "./git-data.ts";
+import { rulesOn } from "./rules.ts";
 import * as view from "./views.ts";
 import { maybeGit, refuse, tipOf } from "./world.ts";
 
@@ -14,8 +15,9 @@ function needsToFit({ title, body }) {
   if ([...(title ?? "")].length > 256) refuse(422, "Validation Failed: title is too long (maximum is 256 characters)");
 }
 
-function listed(items, { state = "open", direction = "desc" }) {
+function listed(items, { state = "open", sort, direction = "desc" }) {
   const chosen = items.filter((item) => !item.deleted && (state === "all" || item.state === state));
+  if (sort === "updated") chosen.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
   return direction === "asc" ? chosen : chosen.reverse();
 }
 
@@ -140,7 +142,8 @@ export const ROUTES = {
     "item",
     ({ world, repo, item, body, me }) => {
       needsToFit(body);
-      world.editBody(item, me, body.body);
+      if (body.body !== undefined) world.editBody(item, me, body.body);
+      if (body.state) world.setState(item, body.state, me);
       return { body: view.issueView(world, repo, item) };
     },
   ],
@@ -165,6 +168,7 @@ export const ROUTES = {
   [`GET ${R}/pulls`]: [
     "pull_requests",
     ({ world, repo, params, page }) => {
+      if (!repo.hasPulls) notFound();
       // GitHub ignores a `head` that does not name its owner.
       const branch = params.head?.split(":")[1];
       const items = listed(repo.items, params).filter(({ pull }) => pull && pull.branch === (branch ?? pull.branch));
@@ -196,7 +200,10 @@ export const ROUTES = {
   ],
   [`GET ${R}/pulls/{pull_number}/files`]: [
     "pull_requests",
-    ({ repo, item, page }) => ({ body: page(view.filesView(repo, item)) }),
+    ({ repo, item, page }) =>
+      item.pull.noDiff
+        ? refuse(item.pull.noDiff, "Server Error: Sorry, there was a problem generating this diff.")
+        : { body: page(view.filesView(repo, item)) },
   ],
   [`GET ${R}/pulls/{pull_number}/commits`]: ["pull_requests", pullCommits],
   [`GET ${R}/pulls/{pull_number}/comments`]: [
@@ -214,11 +221,30 @@ export const ROUTES = {
     "contents",
     ({ world, repo, body, me }) => ({ status: 201, body: createCommit(world, repo, me, body) }),
   ],
+  [`POST ${R}/git/refs`]: ["contents", ({ repo, body }) => ({ status: 201, body: createRef(repo, body) })],
   [`GET ${R}/git/commits/{commit_sha}`]: [
     "contents",
     ({ repo, params: { commit_sha: sha } }) => ({
       body: maybeGit(repo.gitDir, "cat-file", "-t", sha) ? view.commitsView(repo, "-1", sha)[0] : notFound(),
     }),
+  ],
+
+  [`GET ${R}/rules/branches/{branch}`]: [
+    "metadata",
+    ({ repo, params, page }) => ({
+      body: page(rulesOn(repo, params.branch)).map(({ id, type, parameters }) => ({
+        type,
+        parameters,
+        ruleset_id: id,
+      })),
+    }),
+  ],
+  [`GET ${R}/rulesets/{ruleset_id}`]: [
+    "metadata",
+    ({ repo, params: { ruleset_id: id } }) => {
+      const { bypass } = repo.rules[id - 1] ?? notFound();
+      return { body: { id: Number(id), name: `Ruleset ${id}`, current_user_can_bypass: bypass ? "always" : "never" } };
+    },
   ],
 
   [`GET ${R}/releases`]: [
@@ -299,13 +325,18 @@ export const ROUTES = {
       body: page(
         world.advisories
           .filter(({ ecosystem }) => ecosystem === params.ecosystem)
+          .filter(({ type = "reviewed" }) => type === (params.type ?? "reviewed"))
           .filter(({ name, version }) => params.affects.split(",").includes(`${name}@${version}`)),
-      ).map(({ id, summary, ecosystem, name, fixed }) => ({
+      ).map(({ id, summary, ecosystem, name, fixed = null }) => ({
         ghsa_id: id,
         summary,
         severity: "high",
         vulnerabilities: [
-          { package: { ecosystem, name }, vulnerable_version_range: `< ${fixed}`, first_patched_version: fixed },
+          {
+            package: { ecosystem, name },
+            vulnerable_version_range: fixed ? `< ${fixed}` : ">= 0",
+            first_patched_version: fixed,
+          },
         ],
       })),
     }),

@@ -19,8 +19,15 @@ const failTheTest = (error) => void Promise.reject(error);
  * A stateful GitHub on the loopback address. Whatever breaks GitHub's OpenAPI description, or calls a route that is
  * not here, goes to `onViolation`.
  */
-export function startGithub({ clock, org = "acme", isOrg = true, pageSize = 100, onViolation = failTheTest }) {
-  const world = makeWorld({ clock, org, isOrg, pageSize });
+export function startGithub({
+  clock,
+  org = "acme",
+  isOrg = true,
+  pageSize = 100,
+  enterprise = false,
+  onViolation = failTheTest,
+}) {
+  const world = makeWorld({ clock, org, isOrg, pageSize, enterprise });
   const { apps, tokens, signer, issueToken, grantOf } = makeApps(world);
   const [requests, faults] = [[], []];
 
@@ -66,9 +73,10 @@ export function startGithub({ clock, org = "acme", isOrg = true, pageSize = 100,
     const text = await request.text();
     const body = text ? JSON.parse(text) : undefined;
     entry.body = body;
-    if (url.pathname === "/graphql" && grantOf(secret)) return Response.json(answerGraphql(world, body));
+    if (url.pathname === (enterprise ? "/api/graphql" : "/graphql") && grantOf(secret))
+      return Response.json(answerGraphql(world, body));
 
-    const asked = `${request.method} ${url.pathname}`;
+    const asked = `${request.method} ${enterprise ? url.pathname.split("/api/v3")[1] : url.pathname}`;
     const [route, pattern] = PATTERNS.find(([, pattern]) => pattern.test(asked)) ?? [];
     if (!route) throw new Error(`The stand-in has no route for ${asked}`);
     if (request.headers.get("x-github-api-version") !== "2022-11-28") throw new Error(`${asked} names no API version`);
@@ -113,6 +121,7 @@ export function startGithub({ clock, org = "acme", isOrg = true, pageSize = 100,
     if (!fault || fault.skip-- > 0) return serve(request, url, entry);
     fault.times--;
     await fault.before?.();
+    if (fault.answer) return new Response(fault.answer);
     const real = fault.after || fault.rewrite || !fault.status ? await serve(request, url, entry) : null;
     if (fault.rewrite) return new Response(fault.rewrite(await real.text()), real);
     if (!fault.status) return real;
@@ -146,7 +155,8 @@ export function startGithub({ clock, org = "acme", isOrg = true, pageSize = 100,
     requests,
     /**
      * Spoils the next `times` requests whose line matches, after letting `skip` through. It answers with `status`,
-     * `message` and `headers`, `after` doing the work if that is set. `rewrite` alters the real answer's text.
+     * `message` and `headers`, `after` doing the work if that is set. `rewrite` alters the real answer's text, and
+     * `answer` is a text to give with no work done.
      * `before` runs first. `times` can be set to 0 on what is returned, to end it.
      */
     fault(match, how) {

@@ -1,18 +1,17 @@
 import { gitEnv } from "../../../scripts/lib/git/git.ts";
+import { ownerGit } from "../repository.ts";
 import { grants } from "./apps.ts";
+import { NO_COMMIT, objectionTo } from "./rules.ts";
 import { refuse } from "./world.ts";
 
 export const GIT_PATH = /^\/([^/]+)\/([^/]+)\.git(\/(?:info\/refs|git-upload-pack|git-receive-pack))$/;
 
 const packet = (text) => `${(text.length + 4).toString(16).padStart(4, "0")}${text}`;
 
-/** What GitHub answers a push to a branch whose protection asks for a pull request. */
-function declined(ref) {
-  const said = `error: GH006: Protected branch update failed for ${ref}.\n`;
-  const report = `${packet("unpack ok\n")}${packet(`ng ${ref} protected branch hook declined\n`)}0000`;
-  return new Response(`${packet(`\x02${said}`)}${packet(`\x01${report}`)}0000`, {
-    headers: { "content-type": "application/x-git-receive-pack-result" },
-  });
+/** What GitHub answers a push that it will not take. */
+export function declined(ref, { reason, said }) {
+  const report = `${packet("unpack ok\n")}${packet(`ng ${ref} ${reason}\n`)}0000`;
+  return `${said ? packet(`\x02${said}\n`) : ""}${packet(`\x01${report}`)}0000`;
 }
 
 /** git's own protocol over HTTP, behind the same tokens as the API. */
@@ -26,15 +25,11 @@ export async function serveGit(world, grant, request, url) {
 
   const sent = await request.bytes();
   const body = request.headers.get("content-encoding") === "gzip" ? Bun.gunzipSync(sent) : sent;
-  const commands = pushing ? Buffer.from(body).toString("latin1").split("PACK")[0] : "";
-  const barred = repo.protected.map((branch) => `refs/heads/${branch}`).find((ref) => commands.includes(` ${ref}\0`));
-  const config = {
-    "http.receivepack": "true",
-    "uploadpack.allowAnySHA1InWant": "true",
-    "receive.autogc": "false",
-    "receive.hideRefs": "refs/pull",
-  };
-  if (barred) return declined(barred);
+  const commands = Buffer.from(body).toString("latin1").split("PACK")[0];
+  // Nobody has confirmed that GitHub gives out a commit which no ref leads to, so the stand-in does not.
+  const unnamed = [...repo.unnamed].find((sha) => commands.includes(`want ${sha}`));
+  if (unnamed) return new Response(packet(`ERR upload-pack: not our ref ${unnamed}`));
+  const config = { "http.receivepack": "true", "receive.autogc": "false", "receive.hideRefs": "refs/pull" };
   const child = Bun.spawn(["git", "http-backend"], {
     stdin: new Blob([body]),
     stderr: "ignore",
@@ -52,6 +47,15 @@ export async function serveGit(world, grant, request, url) {
   });
   const output = Buffer.from(await child.stdout.bytes());
   await child.exited;
+  // The rules need the objects, so a push is judged once it is made, and undone if it breaks one.
+  for (const [, from, to, ref] of commands.matchAll(/(\w{40}) (\w{40}) (refs\/[^\0 ]+)\0/g)) {
+    const objection = output.includes(`ok ${ref}`) && objectionTo(repo, { from, to, ref });
+    if (!objection) continue;
+    ownerGit(repo.gitDir, "update-ref", ...(from === NO_COMMIT ? ["-d", ref] : [ref, from]));
+    return new Response(declined(ref, objection), {
+      headers: { "content-type": "application/x-git-receive-pack-result" },
+    });
+  }
   if (commands.includes(" refs/heads/")) world.pushed(repo, grant.app.bot);
 
   const end = output.indexOf("\r\n\r\n");

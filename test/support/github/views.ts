@@ -12,6 +12,7 @@ export const repoView = (world, repo) => ({
   fork: repo.fork ?? false,
   archived: repo.archived ?? false,
   has_issues: repo.hasIssues,
+  has_pull_requests: repo.hasPulls,
   open_issues_count: repo.items.filter(({ state }) => state === "open").length,
   default_branch: repo.defaultBranch,
   pushed_at: repo.pushedAt,

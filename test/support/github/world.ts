@@ -28,7 +28,7 @@ export function maybeGit(folder, ...args) {
 export const tipOf = (repo, branch) => maybeGit(repo.gitDir, "rev-parse", "-q", "--verify", `refs/heads/${branch}`);
 
 /** Everything that the stand-in's GitHub holds, and the changes that follow from one another. */
-export function makeWorld({ clock, org, isOrg, pageSize }) {
+export function makeWorld({ clock, org, isOrg, pageSize, enterprise }) {
   const root = scratch();
   let lastId = 1000;
   const world = {
@@ -36,6 +36,10 @@ export function makeWorld({ clock, org, isOrg, pageSize }) {
     org,
     pageSize,
     url: "",
+    /** Enterprise Server has its API under /api, signs nothing by default, and commits under another name. */
+    enterprise,
+    /** For its first `ms`, a token is answered with `status`. */
+    tokenLag: { ms: 0, status: 401 },
     repos: [],
     advisories: [],
     users: new Map(),
@@ -63,6 +67,7 @@ export function makeWorld({ clock, org, isOrg, pageSize }) {
         defaultBranch: branch,
         private: false,
         hasIssues: true,
+        hasPulls: true,
         pushedAt: null,
         ...flags,
       };
@@ -74,8 +79,10 @@ export function makeWorld({ clock, org, isOrg, pageSize }) {
           workflows: [],
           statuses: [],
           protected: [],
+          rules: [],
           releases: [],
           signed: new Set(),
+          unnamed: new Set(),
         }),
       );
       return repo;

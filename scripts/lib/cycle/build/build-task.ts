@@ -25,9 +25,9 @@ import { adoptPulls } from "../reconcile/adopt.ts";
 import type { Assessed } from "./assess.ts";
 import { fix } from "./fix.ts";
 import { workOn } from "./ladder.ts";
+import { forgetBase, moveOnto, newerBase, onLivingBase } from "./move-base.ts";
 import { planFor } from "./plan.ts";
 import { publish } from "./publish.ts";
-import { forgetBase, onLivingBase } from "./purged-base.ts";
 import { gateBefore, isMade, rivalOf, workerFor } from "./startable.ts";
 import { scratchOf } from "./work.ts";
 
@@ -89,7 +89,7 @@ async function offer(harness: Harness, repo: OrgRepo, task: Task, journal: Journ
   const made = await onLivingBase(harness, repo, task, journal, proved);
   if (!made) {
     await forgetBase(harness, task);
-    return { text: `${repo.defaultBranch} was rewritten meanwhile, so it starts again` };
+    return { text: `${repo.defaultBranch} has changed so that it no longer fits, and it starts again` };
   }
   await enterPhase(harness, task, "publishing");
   try {
@@ -97,10 +97,17 @@ async function offer(harness: Harness, repo: OrgRepo, task: Task, journal: Journ
     const open = (): Promise<string> => publish(harness, repo, task, journal, made.proved, made.base);
     return { text: `opened ${await harness.inTurn(`publish ${repo.id}`, open)}` };
   } catch (error) {
+    const main = await newerBase(harness, repo, error, made.base);
+    if (main) {
+      journal.keep("moved", await moveOnto(harness, repo, task, made, main));
+      return offer(harness, repo, task, journal, proved);
+    }
+    if (!(error instanceof Problem && error.code === "forge-refused")) throw error;
     // No worker can mend the forge's rules, so the ladder would only spend.
-    if (error instanceof Problem && error.code === "forge-refused")
-      return waitForOwner(harness, task, `It could not be published: ${error.message} ${error.remedy}`);
-    throw error;
+    const reason = `It could not be published: ${error.message} ${error.remedy}`;
+    journal.keep("withheld", true);
+    await moveTask(harness, task, "withhold", { text: reason, facts: { blocked: { kind: "human", reason } } });
+    return { text: `waits for you: ${oneLine(reason, 300)}` };
   }
 }
 

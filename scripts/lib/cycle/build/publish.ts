@@ -1,4 +1,4 @@
-import type { Published, Repo } from "../../forge/forge.ts";
+import type { Publication, Published, Repo } from "../../forge/forge.ts";
 import { treeOf } from "../../git/diff.ts";
 import { identityConfig } from "../../git/git.ts";
 import { commitTree } from "../../git/take-change.ts";
@@ -19,13 +19,13 @@ export async function pushChange(
   repo: Repo,
   task: Task,
   { sha, change }: Assessed,
-  to: { base: string; branch: string; expected: string | null },
+  { base, ...to }: { base: string } & Omit<Publication, "gitDir" | "commit">,
 ): Promise<Published> {
   const gitDir = scratchOf(harness, task);
   const { bot } = await harness.forge.identity();
   const tree = await treeOf({ gitDir, sha });
-  const commit = await commitTree(gitDir, tree, [to.base], commitMessage(change), identityConfig(bot));
-  return harness.forge.publish(repo, { gitDir, commit, branch: to.branch, expected: to.expected });
+  const commit = await commitTree(gitDir, tree, [base], commitMessage(change), identityConfig(bot));
+  return harness.forge.publish(repo, { gitDir, commit, ...to });
 }
 
 async function pushNewBranch(
@@ -58,7 +58,7 @@ export async function publish(
   const body = pullBody({ ...task, fingerprint }, change, await bylineOf(harness));
   const pull = await journal.once("pull", async () => {
     // A kill or a failed answer may have hidden that it was opened, and the owner may have dealt with it since.
-    const earlier = (await harness.forge.ownPulls(repo)).find(
+    const earlier = (await harness.forge.ownPulls(repo, { branch })).find(
       (each) => each.branch === branch && (each.head === head || readTaskMarker(each.body)?.id === task.id),
     );
     const { number, url } = earlier ?? (await harness.forge.openPull(repo, { branch, title: change.title, body }));

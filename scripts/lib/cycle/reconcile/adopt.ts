@@ -4,6 +4,7 @@ import type { OrgRepo } from "../../harness/org.ts";
 import { descriptionOf, readTaskMarker } from "../../report/pull-text.ts";
 import { closedIssues } from "../../rules/closed-issues.ts";
 import { hashOf } from "../../rules/hash.ts";
+import { REHEARSAL_BRANCH } from "../../rules/rehearsal.ts";
 import { isReleaseBranch } from "../../rules/release.ts";
 import { SOFT_NO } from "../../rules/same-topic.ts";
 import { since } from "../../rules/schedule.ts";
@@ -21,6 +22,9 @@ import { resumeOpen, standing } from "./posted.ts";
 
 /** A comment on a closed pull request moves no repository's stamp, so those are listed again this often. */
 const REREAD_CLOSED = { github: 2 * HOUR, local: 0 };
+
+const somePaths = async (harness: Harness, repo: OrgRepo, number: number): Promise<string[]> =>
+  (await harness.forge.pullPaths(repo, number))?.slice(0, 100) ?? [];
 
 /** A task for a pull request, from what any pull request says of itself. */
 function taskFor(repo: OrgRepo, pull: PullRequest, now: number): Omit<NewTask, "source" | "stage"> {
@@ -80,7 +84,7 @@ async function adopt(
     ...taskFor(repo, pull, now),
     source: "adopted",
     // A merged one refuses nothing, so its files are not worth a request.
-    paths: marked || pull.state === "merged" ? [] : (await harness.forge.pullPaths(repo, pull.number)).slice(0, 100),
+    paths: marked || pull.state === "merged" ? [] : await somePaths(harness, repo, pull.number),
     ...marked,
     ...(older && keptOf(older)),
     id,
@@ -116,9 +120,10 @@ export async function adoptPulls(
   const unmoved = how === "if-moved" && adopted === repo.stamp;
   const lately = last && since(last.at, now) < REREAD_CLOSED[harness.forge.kind];
   if (unmoved && (last === null || lately)) return [];
-  const pulls = (await harness.forge.ownPulls(repo)).filter(({ branch }) => !isReleaseBranch(branch));
+  const listed = await harness.forge.ownPulls(repo, { since: last === undefined ? null : adopted });
+  const pulls = listed.filter(({ branch }) => !isReleaseBranch(branch) && branch !== REHEARSAL_BRANCH);
   const stamps = pulls.filter(({ state }) => state === "closed").map(({ stamp }) => stamp);
-  const closedPulls = stamps.length > 0 ? { at: iso(now), stamp: hashOf(stamps) } : null;
+  const closedPulls = stamps.length > 0 || last ? { at: iso(now), stamp: hashOf(stamps) } : null;
   // Nothing is written where the next look does not depend on the time of this one.
   if (unmoved && last?.stamp === closedPulls?.stamp && REREAD_CLOSED[harness.forge.kind] === 0) return [];
   const tasks = pulls.length > 0 ? tasksOf(harness, repo.id) : [];
@@ -160,7 +165,7 @@ export async function takeTheirs(harness: Harness, repo: OrgRepo, { number }: Is
   const { stage, review } = standing(pull, await harness.forge.conversation(repo, number));
   const task = { ...taskFor(repo, pull, harness.clock.now()), why: "", stage, review, handedOver: true };
   const blocked = review && review.verdict !== "merge" ? ({ kind: "human", reason: objection(review) } as const) : null;
-  const paths = (await harness.forge.pullPaths(repo, number)).slice(0, 100);
+  const paths = await somePaths(harness, repo, number);
   await createTask(harness, { ...task, id, source: "theirs", paths, blocked }, text);
   return true;
 }

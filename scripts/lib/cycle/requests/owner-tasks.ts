@@ -9,6 +9,7 @@ import { kindOfRequest } from "../../rules/request-kind.ts";
 import { hasOpenPull, isFinished, isTheirs, type Kind, type Size, type Task } from "../../rules/task.ts";
 import { oneLine, paragraphs, visibleText } from "../../rules/text.ts";
 import { nearMiss } from "../../settings/near-miss.ts";
+import { taskJournal } from "../../state/journal.ts";
 import { wake } from "../../state/schedule.ts";
 import type { Store } from "../../state/store.ts";
 import { archivedTasks, closeTask, createTask, findTask, liveTasks, moveTask } from "../../state/tasks.ts";
@@ -34,6 +35,12 @@ export function taskNamed(store: Store, name: string): Task {
 export async function repoNamed(harness: Harness, name: string): Promise<OrgRepo> {
   const all = await allRepos(harness);
   const repo = named(all, bareName(name));
+  if (repo?.pullsOff)
+    throw new Problem(
+      "refused",
+      `${repo.name} has pull requests turned off.`,
+      "Turn them on, in its settings on GitHub.",
+    );
   if (repo?.settings.skip) throw new Problem("refused", `${repo.name} is skipped.`, "Let it in, in repos.toml.");
   if (repo) return repo;
   const meant = nearMiss(
@@ -83,8 +90,9 @@ export async function addTask(
 export async function unblockTask(store: Store, task: Task, said = ""): Promise<Task> {
   const answer = paragraphs(task.answer, said.trim()) || null;
   refuseIfLong(answer ?? "");
-  const move =
-    task.stage === "proposed" && !task.blocked ? "accept" : task.blocked?.kind === "human" ? "unblock" : null;
+  // A finished change that the forge refused is offered again as it is, unless there is advice for a worker.
+  const unblock = taskJournal(store, task).recall("withheld") && !said.trim() ? "offer-again" : "unblock";
+  const move = task.stage === "proposed" && !task.blocked ? "accept" : task.blocked?.kind === "human" ? unblock : null;
   const moved = move && (await moveTask(store, task, move, { text: "You let it go on", facts: { answer } }));
   if (!moved) throw new Problem("refused", `Task ${task.id} does not wait for you: it is ${standingOf(task)}.`);
   await wake(store);

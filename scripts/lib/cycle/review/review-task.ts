@@ -1,6 +1,7 @@
 import type { PullRequest, Repo } from "../../forge/forge.ts";
 import { mergeBase, readDiff } from "../../git/diff.ts";
-import { git, resolveCommit } from "../../git/git.ts";
+import { resolveCommit } from "../../git/git.ts";
+import { fetchFrom } from "../../git/remote.ts";
 import type { Revision } from "../../git/revision.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";
@@ -43,9 +44,8 @@ async function withProof(harness: Harness, { repo, task, pull }: Hearing, main: 
 /** Whether the mirror holds the head. That of a pull request from a fork is on no branch of the repository. */
 async function hasHead(harness: Harness, repo: Repo, { gitDir }: Revision, pull: PullRequest): Promise<boolean> {
   if (await resolveCommit(gitDir, pull.head)) return true;
-  const { url, config } = await harness.forge.remote(repo);
-  const fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--", url, `refs/pull/${pull.number}/head`];
-  await harness.inTurn(gitDir, () => git(gitDir, fetch, { config }));
+  const [remote, options] = [await harness.forge.remote(repo), ["--no-tags", "--no-write-fetch-head"]];
+  await harness.inTurn(gitDir, () => fetchFrom(gitDir, remote, options, [`refs/pull/${pull.number}/head`]));
   return (await resolveCommit(gitDir, pull.head)) !== null;
 }
 

@@ -1,6 +1,8 @@
+import type { Published } from "../../forge/forge.ts";
 import { mergeBase, readDiff, treeOf } from "../../git/diff.ts";
 import { isAncestor } from "../../git/git.ts";
 import { samePatch } from "../../git/guards.ts";
+import type { Revision } from "../../git/revision.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { allRepos, headOf, rememberOrg } from "../../harness/org.ts";
@@ -19,6 +21,7 @@ import { closeTask, moveTask, noteOnTask } from "../../state/tasks.ts";
 import { removeFolder } from "../../toolchain/folders.ts";
 import { baseOf, taskFolder } from "../base.ts";
 import { revisedText } from "../build/describe.ts";
+import { moveOnto, newerBase } from "../build/move-base.ts";
 import { pushChange } from "../build/publish.ts";
 import { scratchOf } from "../build/work.ts";
 import { failed, type Step } from "../each-task.ts";
@@ -69,6 +72,23 @@ async function verdictStands(harness: Harness, { repo, task, pull, base }: Revis
   return before !== null && after !== null && samePatch(before, after);
 }
 
+/** Carries on from a newer base: with the revision that was made if scripts can move it there, and otherwise afresh. */
+async function reworkOn(
+  harness: Harness,
+  { repo, task, base }: Revising,
+  revised: Push,
+  main: Revision,
+): Promise<Step> {
+  const moved = await moveOnto(harness, repo, task, { proved: revised.proved, base: base.project.revision.sha }, main);
+  dropJournal(harness, task.id);
+  if (!moved)
+    return { text: `${repo.defaultBranch} has changed so that its revision no longer fits, and rework starts again` };
+  const journal = taskJournal(harness, task);
+  journal.keep("base", main.sha);
+  journal.keep("revised", { ...revised, proved: moved.proved });
+  return reworkTask(harness, task);
+}
+
 async function push(harness: Harness, revising: Revising, revised: Push): Promise<Step> {
   const { repo, task, pull, base, journal } = revising;
   const { proved, builder } = revised;
@@ -89,8 +109,15 @@ async function push(harness: Harness, revising: Revising, revised: Push): Promis
   await enterPhase(harness, task, "publishing");
   const stands = await journal.once("stands", () => verdictStands(harness, revising, revised));
   await noteOnTask(harness, task, { pushing: await treeOf({ gitDir: scratchOf(harness, task), sha: proved.sha }) });
-  const to = { base: from, branch: pull.branch, expected: pull.head };
-  const published = await pushChange(harness, repo, task, proved, to);
+  const to = { base: from, branch: pull.branch, expected: pull.head, mayStack: !lost };
+  let published: Published;
+  try {
+    published = await pushChange(harness, repo, task, proved, to);
+  } catch (error) {
+    const newer = await newerBase(harness, repo, error, from);
+    if (!newer) throw error;
+    return reworkOn(harness, revising, revised, newer);
+  }
   if (published.outcome === "moved") {
     if (!(await currentPull(harness, repo, await noteOnTask(harness, task, { pushing: null })))) return MOVED_ON;
     const reason = `Its revision could not be pushed: ${pull.branch} is checked out in your clone, or has just moved.`;

@@ -1,10 +1,14 @@
 import { rmSync } from "node:fs";
-import { initBare, isAncestor, type Remote, tryGit } from "../../git/git.ts";
+import { initBare, isAncestor, type Remote } from "../../git/git.ts";
+import { tryRemote } from "../../git/remote.ts";
 import { messageOf, Problem } from "../../rules/problem.ts";
 import { temporaryFolder } from "../../sandbox/temporary.ts";
-import { readCommit, sameCommit } from "../commit-parts.ts";
-import type { Forge, Repo } from "../forge.ts";
+import { proxyFor } from "../../settings/proxy.ts";
+import { type CommitParts, readCommit, sameCommit, stackedMessage } from "../commit-parts.ts";
+import type { Forge, Publication, Published, Repo } from "../forge.ts";
+import { StaleBase } from "../stale-base.ts";
 import type { Scope } from "./connection.ts";
+import { unless } from "./failure.ts";
 import type { Hub } from "./hub.ts";
 import { verifiedCommit } from "./verified-commit.ts";
 
@@ -13,15 +17,25 @@ interface Line {
   remote: Remote;
 }
 
-/** Not a branch, so no CI starts. Named after the branch, so the next try finds what a crash left. */
-const stagingRef = (branch: string): string => `refs/heartbeat/staging/${Bun.SHA1.hash(branch, "hex")}`;
+/**
+ * Refs for the commit that is pushed and the one that GitHub makes of it. They are no branches, so no CI starts, and
+ * are named after the branch, so the next try finds what a crash left.
+ */
+export function stagingRefs(branch: string): [pushed: string, made: string] {
+  const pushed = `refs/heartbeat/staging/${Bun.SHA1.hash(branch, "hex")}`;
+  return [pushed, `${pushed}-made`];
+}
+
+const PASSING =
+  /rejected\].*\((Internal Server Error\)|failure\)|fatal error in commit_refs\)|Unable to determine if workflow)/i;
 
 async function transfer({ gitDir, remote }: Line, command: string[], refs: string[]): Promise<string> {
-  const { exit, stdout, stderr } = await tryGit(gitDir, [...command, remote.url, ...refs], { config: remote.config });
+  const { exit, stdout, stderr } = await tryRemote(gitDir, remote, command, refs);
   if (exit === 0) return stdout;
   const cause = `git ${command[0]} with ${remote.url} failed: ${stderr.trim().slice(-600)}`;
-  if (/rejected\].*\((Internal Server Error|failure|fatal error in commit_refs)\)/i.test(stderr))
-    throw new Problem("forge-outage", cause);
+  if (PASSING.test(stderr)) throw new Problem("forge-outage", cause);
+  // No change may touch a workflow, so this one is the base's, and no branch has it any more.
+  if (/rejected\].*\(refusing to allow .* workflow/.test(stderr)) throw new StaleBase(cause);
   if (/rejected\]|not found/.test(stderr)) throw new Problem("forge-refused", cause);
   if (/error: 403/.test(stderr)) throw new Problem("forge-permission", cause);
   throw new Problem(
@@ -48,45 +62,88 @@ async function swap(line: Line, ref: string, from: string | null, to: string | n
   }
 }
 
+/** The staging refs hold nothing that matters, so failing to delete them must not hide an outcome. */
+async function unstage(line: Line, refs: readonly string[]): Promise<void> {
+  const deletions = refs.map((ref) => `:${ref}`);
+  if (refs.length > 0) await transfer(line, ["push", "-q"], deletions).catch(() => null);
+}
+
+/** Where a branch is, once what a crash left of its staging refs is gone. */
+async function tidiedHead(line: Line, branch: string): Promise<string | null> {
+  const staging = stagingRefs(branch);
+  const [current = null, ...left] = await headsOf(line, [`refs/heads/${branch}`, ...staging]);
+  await unstage(
+    line,
+    staging.filter((_, at) => left[at]),
+  );
+  return current;
+}
+
 export function branchMethods(hub: Hub): Pick<Forge, "remote" | "publish" | "deleteBranch" | "fastForward"> {
+  const { api } = hub.heartbeat;
+
   async function remoteFor(repo: Repo, contents: Scope["contents"]): Promise<Remote> {
-    const login = btoa(`x-access-token:${await hub.heartbeat.token({ repoId: repo.id, contents })}`);
+    const token = await hub.heartbeat.token({ repoId: repo.id, contents });
+    const [login, url] = [btoa(`x-access-token:${token}`), `${repo.url}.git`];
     hub.onSecret(login);
-    return { url: `${repo.url}.git`, config: { "http.extraHeader": `Authorization: Basic ${login}` } };
+    const proxy = hub.proxy && proxyFor(hub.proxy, url);
+    const via = proxy && { "http.proxy": proxy, "http.proxyAuthMethod": "basic" };
+    const config = { "http.extraHeader": `Authorization: Basic ${login}`, ...via };
+    return { url, config, waitIfNew: () => hub.heartbeat.waitIfNew(token) };
   }
 
-  // It holds nothing that matters, so failing to delete it must not hide the outcome. `deleteBranch` tries again.
-  const unstage = (line: Line, branch: string): Promise<unknown> =>
-    transfer(line, ["push", "-q"], [`:${stagingRef(branch)}`]).catch(() => null);
+  /** Has GitHub make the commit, and moves the branch to it. `staged` gains each ref that this leaves. */
+  async function putOn(
+    repo: Repo,
+    line: Line,
+    { branch, expected }: Publication,
+    parts: CommitParts,
+    staged: Set<string>,
+  ): Promise<Published> {
+    const made = await verifiedCommit(hub, repo, line.gitDir, parts);
+    // The API cannot move a branch only from a known head. git can, once it has fetched the commit, which takes a ref.
+    const [, ref] = stagingRefs(branch);
+    if (staged.has(ref)) await unstage(line, [ref]);
+    staged.add(ref);
+    const named = api.request("POST /repos/{owner}/{repo}/git/refs", { ...hub.at(repo), ref, sha: made.head });
+    // A 422 may follow a try that worked and got no answer, so the fetch decides.
+    await unless([422], null, named);
+    await transfer(line, ["fetch", "-q", "--no-tags", "--no-write-fetch-head"], [`+${ref}:refs/kept/${made.head}`]);
+    const moved = await swap(line, `refs/heads/${branch}`, expected, made.head);
+    return moved ? { outcome: "published", ...made } : { outcome: "moved" };
+  }
 
   return {
     remote: (repo) => remoteFor(repo, "read"),
 
-    async publish(repo, { gitDir, commit, branch, expected }) {
-      const [ref, wanted] = [`refs/heads/${branch}`, await readCommit(gitDir, commit)];
+    async publish(repo, publication) {
+      const { gitDir, commit, branch, expected } = publication;
+      const wanted = await readCommit(gitDir, commit);
       const line = { gitDir, remote: await remoteFor(repo, "write") };
-      const [current, leftover] = await headsOf(line, [ref, stagingRef(branch)]);
-      if (leftover) await unstage(line, branch);
+      const current = await tidiedHead(line, branch);
       if (current) {
         const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
-        const { data } = await hub.heartbeat.api.request(route, { ...hub.at(repo), commit_sha: current });
-        if (sameCommit({ tree: data.tree.sha, parents: data.parents.map(({ sha }) => sha) }, wanted))
+        const { data } = await api.request(route, { ...hub.at(repo), commit_sha: current });
+        const there = { tree: data.tree.sha, parents: data.parents.map(({ sha }) => sha) };
+        const isStacked = there.tree === wanted.tree && data.message.trimEnd() === stackedMessage(wanted);
+        if (isStacked || sameCommit(there, wanted))
           return { outcome: "published", head: current, verified: data.verification.verified };
       }
       if (current !== expected) return { outcome: "moved" };
 
+      const [pushed] = stagingRefs(branch);
+      const staged = new Set([pushed]);
       try {
-        await transfer(line, ["push", "-q"], [`+${commit}:${stagingRef(branch)}`]);
-        const made = await verifiedCommit(hub, repo, gitDir, wanted);
-        // The API cannot move a branch only from a known head. git can, once it has the commit.
-        await transfer(
-          line,
-          ["fetch", "-q", "--no-tags", "--no-write-fetch-head"],
-          [`+${made.head}:refs/kept/${made.head}`],
-        );
-        return (await swap(line, ref, expected, made.head)) ? { outcome: "published", ...made } : { outcome: "moved" };
+        await transfer(line, ["push", "-q"], [`+${commit}:${pushed}`]);
+        return await putOn(repo, line, publication, wanted, staged).catch(async (error) => {
+          if (!expected || !publication.mayStack || !/Cannot force-push/i.test(messageOf(error))) throw error;
+          // The same tree goes on top of what is there, with a newer base merged in.
+          const [base = expected] = wanted.parents;
+          const parents = (await isAncestor(gitDir, base, expected)) ? [expected] : [expected, base];
+          return putOn(repo, line, publication, { ...wanted, parents, message: stackedMessage(wanted) }, staged);
+        });
       } finally {
-        await unstage(line, branch);
+        await unstage(line, [...staged]);
       }
     },
 
@@ -98,7 +155,7 @@ export function branchMethods(hub: Hub): Pick<Forge, "remote" | "publish" | "del
         return { outcome: (await swap(line, `refs/heads/${repo.defaultBranch}`, from, to)) ? "done" : "moved" };
       } catch (error) {
         const reason = /\[remote rejected\].*\((.*)\)/.exec(messageOf(error))?.[1];
-        if (reason) return { outcome: "refused", reason };
+        if (reason && error instanceof Problem && error.code === "forge-refused") return { outcome: "refused", reason };
         throw error;
       }
     },
@@ -109,10 +166,7 @@ export function branchMethods(hub: Hub): Pick<Forge, "remote" | "publish" | "del
       const line = { gitDir: temporaryFolder("push"), remote };
       try {
         await initBare(line.gitDir);
-        const ref = `refs/heads/${branch}`;
-        const [current, leftover] = await headsOf(line, [ref, stagingRef(branch)]);
-        if (leftover) await unstage(line, branch);
-        if (current === expected) await swap(line, ref, expected, null);
+        if ((await tidiedHead(line, branch)) === expected) await swap(line, `refs/heads/${branch}`, expected, null);
       } finally {
         rmSync(line.gitDir, { recursive: true, force: true });
       }

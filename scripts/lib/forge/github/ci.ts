@@ -66,7 +66,7 @@ function withoutJobs(workflows: readonly WorkflowRun[], runs: readonly Run[]): C
   return workflows.flatMap((workflow) => {
     const jobs = runs.filter((run) => suiteOf(run) === Number(workflow.check_suite_id));
     const state = runState(workflow.status, workflow.conclusion);
-    const replaced = workflows.some((other) => kindOf(other) === kindOf(workflow) && other.id > workflow.id);
+    const replaced = workflows.some((other) => other.workflow_id === workflow.workflow_id && other.id > workflow.id);
     const hidden =
       state === "pending"
         ? jobs.every(({ status, conclusion }) => runState(status, conclusion) !== "pending")

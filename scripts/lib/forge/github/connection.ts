@@ -4,15 +4,27 @@ import { type PaginateInterface, paginateRest } from "@octokit/plugin-paginate-r
 import { messageOf, Problem } from "../../rules/problem.ts";
 import { type Clock, HOUR, iso, MINUTE, SECOND } from "../../rules/time.ts";
 import type { AppKeys, AppName } from "../../settings/app-keys.ts";
+import { type ProxySettings, proxyFor } from "../../settings/proxy.ts";
 import { expiring } from "./expiring.ts";
-import { failureOf, isHttpError, rateLimitWait } from "./failure.ts";
+import { failureOf, type HttpError, isHttpError, rateLimitWait } from "./failure.ts";
 
 export interface Access {
   apiUrl: string;
+  proxy?: ProxySettings;
   apps: Record<AppName, AppKeys>;
   clock: Clock;
   /** Told of each token before it is used, so that it can be masked. */
   onSecret: (token: string) => void;
+  onAnswer?: (answer: Answer) => void;
+}
+
+/** How one request to the API went. It holds no header and no body, but for GitHub's words on a failure. */
+export interface Answer {
+  request: string;
+  status: number | null;
+  /** By which GitHub's support finds it. */
+  id?: string;
+  said?: string;
 }
 
 /** Narrows a token to one repository's contents. */
@@ -25,6 +37,8 @@ export interface Connection {
   /** Acts as the installation. Every failure is a Problem. */
   api: Octokit & { paginate: PaginateInterface };
   token(scope?: Scope): Promise<string>;
+  /** Call it when the token was refused. True, after a short wait, if the token is new enough for that to pass. */
+  waitIfNew(token: string): Promise<boolean>;
   slug(): Promise<string>;
 }
 
@@ -32,31 +46,37 @@ export const RETRY_WAITS = [SECOND, 4 * SECOND];
 const LONGEST_WAIT = 2 * MINUTE;
 // A token lasts an hour, and a git process that is handed one may run for twenty minutes.
 const TOKEN_USE = 40 * MINUTE;
+// Not all of GitHub's servers know a token at once. Octokit's own App client allows them five seconds.
+const TOKEN_IS_NEW = 7 * SECOND;
 const CREATES_POST = /^POST .*\/(issues|pulls|comments|reviews|releases)$/;
 const WRITES = /^(POST|PATCH|PUT|DELETE) .*\/repos\/[^/]+\/[^/]+\/(?!git\/)/;
 
 const QUIET = { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} };
 
-function timedFetch(url: string, init: RequestInit): Promise<Response> {
+function timedFetch(url: string, init: RequestInit, settings?: ProxySettings): Promise<Response> {
   const headers = { ...init.headers, "x-github-api-version": "2022-11-28" };
-  return fetch(url, { ...init, headers, signal: AbortSignal.timeout(MINUTE) });
+  const via = settings && proxyFor(settings, url);
+  // Where config.env names a proxy, the environment's variables have no say.
+  const proxy = via ? { url: via, respectNoProxy: false } : settings?.HTTPS_PROXY ? false : undefined;
+  return fetch(url, { ...init, headers, proxy, signal: AbortSignal.timeout(MINUTE) });
 }
 
-export const clientFor = (apiUrl: string): typeof Octokit =>
+export const clientFor = (apiUrl: string, proxy?: ProxySettings): typeof Octokit =>
   Octokit.defaults({
     baseUrl: apiUrl.replace(/\/+$/, ""),
     userAgent: "heartbeat",
     log: QUIET,
-    request: { fetch: timedFetch },
+    request: { fetch: (url: string, init: RequestInit) => timedFetch(url, init, proxy) },
   });
 
 /** One App's way to GitHub. It makes no request until it is used, and waits only on the clock. */
-export function connect({ apiUrl, apps, clock, onSecret }: Access, name: AppName): Connection {
+export function connect({ apiUrl, proxy, apps, clock, onSecret, onAnswer }: Access, name: AppName): Connection {
   const { appId, installationId, privateKey } = apps[name];
-  const Client = clientFor(apiUrl);
+  const Client = clientFor(apiUrl, proxy);
   const app = new App({ appId, privateKey, Octokit: Client }).octokit;
   const api = new (Client.plugin(paginateRest))();
   const [tokens, slugs] = [expiring<string>(clock, TOKEN_USE), expiring<string>(clock, HOUR)];
+  const madeAt = new Map<string, number>();
   let [limitedUntil, lastWrite, writes] = [0, 0, Promise.resolve()];
 
   async function persist<T extends { status: number; data: unknown }>(
@@ -108,8 +128,16 @@ export function connect({ apiUrl, apps, clock, onSecret }: Access, name: AppName
         }),
       );
       onSecret(data.token);
+      madeAt.set(data.token, clock.now());
       return data.token;
     });
+
+  async function waitIfNew(token: string): Promise<boolean> {
+    const age = clock.now() - (madeAt.get(token) ?? Number.NaN);
+    if (!(age >= 0 && age < TOKEN_IS_NEW)) return false;
+    await clock.sleep(Math.min(Math.max(SECOND, age), TOKEN_IS_NEW - age));
+    return true;
+  }
 
   async function spaceWrite(): Promise<void> {
     const wait = Math.min(SECOND, lastWrite + SECOND - clock.now());
@@ -124,11 +152,32 @@ export function connect({ apiUrl, apps, clock, onSecret }: Access, name: AppName
         writes = writes.then(spaceWrite, spaceWrite);
         await writes;
       }
-      return send({ ...options, headers: { ...options.headers, authorization: `token ${await token()}` } });
+      const secret = await token();
+      const tell = (response: HttpError["response"], status: number, said?: string): void => {
+        const id = response?.headers["x-github-request-id"]?.toString();
+        onAnswer?.({ request: `${name}: ${request}`, status: response ? status : null, id, said });
+      };
+      // The same token is tried again, since another would be as new.
+      for (;;) {
+        try {
+          const response = await send({
+            ...options,
+            headers: { ...options.headers, authorization: `token ${secret}` },
+          });
+          const [error] = response.data?.errors ?? [];
+          tell(response, response.status, error?.message);
+          // GraphQL's 404 comes inside a 200.
+          if (error?.type !== "NOT_FOUND" || !(await waitIfNew(secret))) return response;
+        } catch (error) {
+          if (!isHttpError(error)) throw error;
+          tell(error.response, error.status, error.message);
+          if (![401, 404].includes(error.status) || !(await waitIfNew(secret))) throw error;
+        }
+      }
     });
   });
 
   const slug = (): Promise<string> =>
     slugs.get("", async () => (await asApp("GET /app", () => app.request("GET /app"))).data?.slug ?? "");
-  return { api, token, slug };
+  return { api, token, waitIfNew, slug };
 }

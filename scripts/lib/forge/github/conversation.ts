@@ -4,6 +4,7 @@ import type { Forge, Remark, Repo, Review } from "../forge.ts";
 import { unless } from "./failure.ts";
 import { type Hub, PAGE, type User } from "./hub.ts";
 import { findAsync, fitBody, hasKey, postOnce, withKey, withoutKey } from "./posting.ts";
+import { filesOf } from "./pulls.ts";
 
 const COMMENTS = "/repos/{owner}/{repo}/issues/{issue_number}/comments";
 const PULL = "/repos/{owner}/{repo}/pulls/{pull_number}";
@@ -26,7 +27,7 @@ export function conversationMethods(hub: Hub): Pick<Forge, "conversation" | "rev
 
   async function inDiff(repo: Repo, number: number, inline: Review["inline"]): Promise<Review["inline"]> {
     if (inline.length === 0) return [];
-    const files = await api.paginate(`GET ${PULL}/files`, { ...hub.at(repo), ...PAGE, pull_number: number });
+    const files = (await filesOf(hub, repo, number)) ?? [];
     return inline.filter(({ path, line }) =>
       inPatch(files.find(({ filename }) => filename === path)?.patch ?? "", line),
     );

@@ -21,12 +21,15 @@ export class Failure extends Problem {
   }
 }
 
+/** In place of a status, so that a line that is down is never taken for the server's own 500. */
+const NO_ANSWER = 599;
+
 export function failureOf(error: HttpError, app: string, request: string): Failure {
   const { status } = error;
   const said = messageOf(error).replace(/\s+/g, " ").slice(0, 300);
   const what = error.response ? `GitHub answered ${status}` : "GitHub gave no answer";
   const cause = `${what} to the ${app} App's ${request}: ${said}`;
-  if (status >= 500) return new Failure("forge-outage", cause, status);
+  if (status >= 500) return new Failure("forge-outage", cause, error.response ? status : NO_ANSWER);
   const noInstallation = request.includes("/app/installations/") && (status === 403 || status === 404);
   if (status === 401 || noInstallation) return new Failure("forge-login", cause, status);
   const denied = /not accessible by integration|permissions requested are not granted/i.test(said);
@@ -41,7 +44,7 @@ export function rateLimitWait({ status, message, response }: HttpError, now: num
   const headers = response?.headers ?? {};
   if (Number(headers["retry-after"])) return Number(headers["retry-after"]) * SECOND;
   if (headers["x-ratelimit-remaining"] === "0")
-    return Math.max(0, Number(headers["x-ratelimit-reset"] ?? 0) * SECOND - now) + SECOND;
+    return Math.max(0, (Number(headers["x-ratelimit-reset"]) || 0) * SECOND - now) + SECOND;
   return status === 429 || /rate limit/i.test(message) ? MINUTE : null;
 }
 

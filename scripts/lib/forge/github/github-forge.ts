@@ -26,7 +26,8 @@ export function githubForge(options: GithubOptions): Forge {
     control: controlIssues(hub),
     async identity() {
       const { id, login } = (await hub.accounts()).heartbeat;
-      return { owner: hub.org, bot: { name: login, email: `${id}+${login}@users.noreply.github.com` } };
+      const host = /\/api\/v3\/*$/.test(options.apiUrl) ? new URL(options.apiUrl).hostname : "github.com";
+      return { owner: hub.org, bot: { name: login, email: `${id}+${login}@users.noreply.${host}` } };
     },
     repos: () => listRepos(hub),
     checkedOutIn: async () => null,
@@ -63,8 +64,9 @@ async function listRepos(hub: Hub): Promise<Repo[]> {
       description: raw.description ?? "",
       private: raw.private,
       defaultBranch: raw.default_branch,
-      // The count takes in pull requests, so one that is reopened moves the stamp too.
+      // `ownPulls` reads the time. The count takes in pull requests, so one that is reopened moves the stamp too.
       stamp: `${raw.pushed_at} ${raw.default_branch} ${raw.open_issues_count}`,
       url: raw.html_url,
+      ...("has_pull_requests" in raw && raw.has_pull_requests === false && { pullsOff: true }),
     }));
 }

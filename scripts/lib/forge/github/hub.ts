@@ -20,6 +20,7 @@ export interface Hub {
   org: string;
   formerBot: GithubOptions["formerBot"];
   clock: Clock;
+  proxy: Access["proxy"];
   onSecret(secret: string): void;
   heartbeat: Connection;
   reviewer: Connection;
@@ -67,13 +68,15 @@ export function openHub(options: GithubOptions): Hub {
     writers.get(`${repo.id} ${username}`, async () => {
       const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
       const answer = await unless([404], null, heartbeat.api.request(route, { ...at(repo), username }));
-      return answer?.data.permission === "admin" || answer?.data.permission === "write";
+      // GitHub's description has a maintainer read as `write`, but not every answer on record does.
+      return ["admin", "maintain", "write"].includes(answer?.data.permission ?? "");
     });
 
   return {
     org,
     formerBot: options.formerBot,
     clock,
+    proxy: options.proxy,
     onSecret,
     heartbeat,
     reviewer,

@@ -44,7 +44,7 @@ const BODY = `query($owner: String!, $repo: String!, $number: Int!) {
 }`;
 
 /** The body, unless it has been edited since `time`. */
-async function bodyAt(hub: Hub, repo: Repo, number: number, time: string): Promise<string | null> {
+export async function bodyAt(hub: Hub, repo: Repo, number: number, time: string): Promise<string | null> {
   type Answer = { repository: { issue: { body: string; lastEditedAt: string | null } } };
   const { repository } = await hub.heartbeat.api.graphql<Answer>(BODY, { ...hub.at(repo), number }).catch((error) => {
     if (error instanceof Problem) throw error;

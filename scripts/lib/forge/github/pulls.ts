@@ -1,4 +1,5 @@
 import { closedIssues } from "../../rules/closed-issues.ts";
+import { MINUTE } from "../../rules/time.ts";
 import type { Forge, PullRequest, Repo } from "../forge.ts";
 import { unless } from "./failure.ts";
 import { type Hub, PAGE, type User } from "./hub.ts";
@@ -26,7 +27,24 @@ type PullMethods = Pick<
   "openPulls" | "ownPulls" | "pull" | "pullPaths" | "pullCommits" | "closer" | "openPull" | "editPull" | "closePull"
 >;
 
+/** How far GitHub's lists may be behind its stamps. */
+const LAG = 10 * MINUTE;
+
 const ONE = "/repos/{owner}/{repo}/pulls/{pull_number}";
+
+interface ChangedFile {
+  filename: string;
+  previous_filename?: string;
+  patch?: string;
+}
+
+/** Null where GitHub cannot work out the diff, which for one pull request can be for good. */
+export const filesOf = (hub: Hub, repo: Repo, number: number): Promise<ChangedFile[] | null> =>
+  unless(
+    [422, 500, 503],
+    null,
+    hub.heartbeat.api.paginate(`GET ${ONE}/files`, { ...hub.at(repo), ...PAGE, pull_number: number }),
+  );
 
 export function pullMethods(hub: Hub): PullMethods {
   const { api } = hub.heartbeat;
@@ -38,6 +56,18 @@ export function pullMethods(hub: Hub): PullMethods {
   const list = (repo: Repo, filter: { state: "open" | "all"; head?: string }): Promise<RawPull[]> =>
     api.paginate("GET /repos/{owner}/{repo}/pulls", { ...hub.at(repo), ...PAGE, ...filter, direction: "asc" });
   const isOurs = async (user: User): Promise<boolean> => (await hub.appOf(user)) === "heartbeat";
+
+  /** In small pages, since a pull request is 16 kB and few have changed. */
+  async function changedAfter(repo: Repo, time: number): Promise<RawPull[]> {
+    const query = { ...hub.at(repo), per_page: 20, state: "all", sort: "updated", direction: "desc" } as const;
+    const changed: RawPull[] = await api.paginate("GET /repos/{owner}/{repo}/pulls", query, ({ data }, done) => {
+      const fresh = data.filter(({ updated_at }) => Date.parse(updated_at) >= time);
+      if (fresh.length < data.length) done();
+      return fresh;
+    });
+    // One that changes meanwhile pushes another onto the next page too.
+    return [...new Map(changed.map((raw) => [raw.number, raw])).values()];
+  }
 
   async function read(repo: Repo, raw: RawPull): Promise<PullRequest> {
     const author = await hub.author(repo, raw.user);
@@ -67,9 +97,12 @@ export function pullMethods(hub: Hub): PullMethods {
       for (const raw of await list(repo, { state: "open" })) pulls.push(await read(repo, raw));
       return pulls;
     },
-    async ownPulls(repo) {
+    async ownPulls(repo, { since, branch } = {}) {
+      // Whatever has changed since that stamp was read did so after the push that it names.
+      const from = Date.parse(since?.split(" ")[0] ?? "") - LAG;
+      const head = branch ? `${hub.org}:${branch}` : undefined;
       const pulls: PullRequest[] = [];
-      for (const raw of await list(repo, { state: "all" }))
+      for (const raw of from ? await changedAfter(repo, from) : await list(repo, { state: "all", head }))
         if (await isOurs(raw.user)) pulls.push(await read(repo, raw));
       return pulls;
     },
@@ -80,25 +113,29 @@ export function pullMethods(hub: Hub): PullMethods {
       return { ...(await read(repo, raw)), conflicts: raw.mergeable === null ? null : !raw.mergeable };
     },
     async pullPaths(repo, number) {
-      const files = await api.paginate(`GET ${ONE}/files`, { ...one(repo, number), ...PAGE });
-      return files
-        .flatMap(({ filename, previous_filename: before }) => (before ? [before, filename] : [filename]))
-        .sort();
+      const files = await filesOf(hub, repo, number);
+      return (
+        files
+          ?.flatMap(({ filename, previous_filename: before }) => (before ? [before, filename] : [filename]))
+          .sort() ?? null
+      );
     },
     async pullCommits(repo, number) {
       const commits = await api.paginate(`GET ${ONE}/commits`, { ...one(repo, number), ...PAGE });
       return Array.fromAsync(commits, async ({ sha, author, committer, commit }) => {
-        // What an App commits through the API, GitHub signs in its own name.
-        const signedForUs =
-          commit.verification?.verified === true &&
-          commit.committer?.name === "GitHub" &&
-          committer?.login === "web-flow";
+        // What an App commits through the API, GitHub signs in its own name. Enterprise Server signs only if it is set
+        // up to, and only then has an account for that name.
+        const [signed, maker] = [commit.verification?.verified === true, commit.committer?.name];
+        const madeForUs =
+          maker === "GitHub Enterprise"
+            ? signed || !committer?.login
+            : signed && maker === "GitHub" && committer?.login === "web-flow";
         // GitHub may not know that address for the App's. One that it knows for a person's is never the bot's.
         const { name, email } = hub.formerBot ?? {};
         const byFormerBot =
           author?.type !== "User" &&
           [commit.author, commit.committer].every((who) => email && who?.email === email && who.name === name);
-        return { sha, ours: byFormerBot || ((await isOurs(author)) && (signedForUs || (await isOurs(committer)))) };
+        return { sha, ours: byFormerBot || ((await isOurs(author)) && (madeForUs || (await isOurs(committer)))) };
       });
     },
     async closer(repo, number) {

@@ -7,6 +7,8 @@ const FLAKES_WITHIN = 30 * DAY;
 const MAX_SUSPECTS = 20;
 /** Keeps a request's URL under 8 kB. */
 const PACKAGES_AT_ONCE = 100;
+/** Malware is left out unless it is asked for. */
+const ADVISORY_TYPES = ["reviewed", "malware"] as const;
 
 export function upkeepMethods(hub: Hub): Pick<Forge, "updatePulls" | "flakes" | "advisories"> {
   const { api } = hub.heartbeat;
@@ -70,9 +72,12 @@ export function upkeepMethods(hub: Hub): Pick<Forge, "updatePulls" | "flakes" | 
         const some = packages.slice(at, at + PACKAGES_AT_ONCE);
         const affects = some.map(({ name, version }) => `${name}@${version}`).join(",");
         // Enterprise Server has no advisories without GitHub Connect.
-        const listed = await unless([404], null, api.paginate("GET /advisories", { ...PAGE, ecosystem, affects }));
-        if (!listed) return null;
-        for (const { ghsa_id: id, html_url: url, severity, summary, withdrawn_at, vulnerabilities } of listed) {
+        const lists = await Array.fromAsync(ADVISORY_TYPES, (type) =>
+          unless([404], null, api.paginate("GET /advisories", { ...PAGE, ecosystem, affects, type })),
+        );
+        if (lists.includes(null)) return null;
+        for (const advisory of lists.flatMap((list) => list ?? [])) {
+          const { ghsa_id: id, html_url: url, severity, summary, withdrawn_at, vulnerabilities } = advisory;
           const ranges = (vulnerabilities ?? []).flatMap((each) =>
             each.package?.ecosystem === ecosystem && each.package.name
               ? [{ name: each.package.name, range: each.vulnerable_version_range, fixed: each.first_patched_version }]
