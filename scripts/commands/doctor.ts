@@ -1,38 +1,10 @@
-import { homedir } from "node:os";
-import { count, plain } from "../lib/rules/text.ts";
+import { count } from "../lib/rules/text.ts";
 import { CHECKS, type Depth, type Finding, failureFrom } from "../lib/setup/finding.ts";
 import { answer, type Cli, type Common, settingsFrom } from "./command.ts";
+import { findingText } from "./finding-text.ts";
 import { paint } from "./terminal.ts";
 
-type Options = Common & Partial<Depth> & { inThisEnvironment?: boolean };
-
-const MARKS = {
-  ok: ["green", "✓"],
-  note: ["dim", "·"],
-  warning: ["yellow", "!"],
-  failure: ["red", "✗"],
-} as const;
-const INDENT = " ".repeat(14);
-
-function findingText({ check, status, text, remedy, links = [] }: Finding, first: boolean): string {
-  // Only a terminal has a width, and a link or a command is never broken.
-  const width = Math.max(40, (process.stdout.columns || Number.POSITIVE_INFINITY) - INDENT.length);
-  const wrapped = (words: string): string[] =>
-    Bun.wrapAnsi(
-      plain(words).replace(/`[^`]+`/g, (code) => code.replaceAll(" ", "\u00a0")),
-      Math.min(width, 1e6),
-      { hard: false },
-    )
-      .replaceAll("\u00a0", " ")
-      .split("\n");
-  const lines = [
-    ...wrapped(text.replaceAll(`${homedir()}/`, "~/")).map((line) => (status === "note" ? paint("dim", line) : line)),
-    ...(remedy ? wrapped(`→ ${remedy}`).map((line) => paint(status === "note" ? "dim" : "bold", line)) : []),
-    ...links.map((link) => paint("cyan", plain(link))),
-  ];
-  const [colour, mark] = MARKS[status];
-  return `${paint("bold", (first ? check : "").padEnd(11))} ${paint(colour, mark)} ${lines.join(`\n${INDENT}`)}`;
-}
+type Options = Common & Partial<Depth> & { inThisEnvironment?: boolean; rehearse?: string; yes?: boolean };
 
 function summary(findings: readonly Finding[]): string {
   const [failures = 0, warnings = 0] = ["failure", "warning"].map(
@@ -46,6 +18,13 @@ function summary(findings: readonly Finding[]): string {
 
 async function runDoctor(options: Options): Promise<void> {
   const config = (await import("../lib/setup/crontab.ts")).configInUse(options.config);
+  if (options.rehearse !== undefined) {
+    const { runRehearsal } = await import("./rehearse.ts");
+    const rehearsed = await runRehearsal(settingsFrom({ config }), options.rehearse, options);
+    answer(options, rehearsed, "");
+    process.exitCode = rehearsed.ok ? 0 : 1;
+    return;
+  }
   const depth = { ...options, only: options.only ?? CHECKS };
   if (options.inThisEnvironment) {
     for await (const finding of (await import("../lib/setup/examine.ts")).examine(config, depth))
@@ -83,6 +62,14 @@ export function doctorCommand(cli: Cli): void {
         mail: { type: "boolean", describe: "Send a test mail" },
         build: { type: "boolean", describe: "Set up each repository and run its checks, which can take long" },
         spend: { type: "boolean", describe: "Try the agent's credential in two tiny sessions. This spends tokens" },
+        rehearse: {
+          type: "string",
+          requiresArg: true,
+          conflicts: ["only", "mail", "build", "spend"],
+          coerce: (given: string | string[]) => [given].flat().at(-1),
+          describe: "In this scratch repository, take a pull request through its whole life. It spends no tokens",
+        },
+        yes: { type: "boolean", alias: "y", describe: "Do not ask to confirm that repository" },
         // How it starts itself, once it has put on cron's environment. It then prints a line of JSON for each finding.
         "in-this-environment": { type: "boolean", hidden: true },
       }),

@@ -18,20 +18,29 @@ async function runInit(options: Common & InitFlags): Promise<void> {
   const file = configInUse(options.config);
 
   intro("heartbeat init", { output });
-  const { scheduler, unsent } = await init(openInterview(file, options, ask));
+  const interview = openInterview(file, options, ask);
+  const { scheduler, unsent, scratchRepo } = await init(interview);
   if (file !== configPath(undefined)) {
     ask.say("info", "So that commands find this config, run this line now, and add it to your shell's profile:");
     ask.link(`export HEARTBEAT_CONFIG=${quote([file])}`);
   }
   const next = [
     ["heartbeat doctor", "checks everything as cron will see it"],
+    ...(interview.settings().GITHUB_ORG && !scratchRepo
+      ? [["heartbeat doctor --rehearse REPO", "tries GitHub itself, in a scratch repository"]]
+      : []),
     ["heartbeat tick", scheduler === "none" ? "runs what is due" : "runs what is due now, while you watch"],
     ["heartbeat status", "says how it is going"],
   ];
   ask.say("message", `Next:\n${columns(next)}`);
   outro(`Saved in ${file}`, { output });
-  answer(options, { config: file, scheduler, ok: !unsent }, "");
+  // Last, so that whatever comes of it, the set-up is whole.
+  const rehearsal = scratchRepo
+    ? await (await import("./rehearse.ts")).runRehearsal(interview.settings(), scratchRepo, options)
+    : undefined;
+  answer(options, { config: file, scheduler, ok: !unsent && rehearsal?.ok !== false, rehearsal }, "");
   if (unsent) throw unsent;
+  if (rehearsal?.ok === false) process.exitCode = 1;
 }
 
 export function initCommand(cli: Cli): void {

@@ -9,6 +9,7 @@ import { checkAgents } from "./check-agent.ts";
 import { checkApps } from "./check-apps.ts";
 import { checkClock, checkDisk, checkSandbox, isWritable } from "./check-machine.ts";
 import { checkMail } from "./check-mail.ts";
+import { checkRules } from "./check-rules.ts";
 import { checkFiles, checkSettings } from "./check-settings.ts";
 import { checkToolchains } from "./check-toolchains.ts";
 import { type CheckName, type Depth, type Finding, type Found, failureFrom, note } from "./finding.ts";
@@ -22,6 +23,7 @@ const IN_ORDER: [CheckName, Check][] = [
   ["clock", checkClock],
   ["disk", checkDisk],
   ["apps", checkApps],
+  ["rules", checkRules],
   ["sandbox", checkSandbox],
   ["agent", checkAgents],
   ["toolchains", checkToolchains],
@@ -56,7 +58,7 @@ export async function* examine(config: string, depth: Depth): AsyncGenerator<Fin
       return "a CACHE_DIR that can be written";
     if (needsSandbox && reported("sandbox") && !(await works(harness.sandbox.check()))) return "a sandbox";
     if (needsSandbox) await harness.sandbox.check();
-    if (check !== "toolchains") return null;
+    if (check !== "toolchains" && check !== "rules") return null;
     if (!settings.GITHUB_ORG) return null;
     if (reported("apps")) return whole && (await works(whole.forge.repos())) ? null : "the heartbeat App";
     if (!whole) await openHarness(settings);

@@ -8,6 +8,7 @@ export const CHECKS = [
   "clock",
   "disk",
   "apps",
+  "rules",
   "sandbox",
   "agent",
   "toolchains",

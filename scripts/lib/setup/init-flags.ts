@@ -43,6 +43,7 @@ export const INIT_FLAGS = {
   "reviewer-key": text(APPS, "As for heartbeat"),
   port: text(APPS, "The loopback port that GitHub sends your browser to"),
   wait: text(APPS, "How long to wait for each click on GitHub: 1h. With 0 it prints the link and stops"),
+  rehearse: text(APPS, "A scratch repository in which to try them, as `doctor --rehearse` does"),
 
   agent: choice(AGENT, AGENTS, "Who does the work"),
   "agent-cmd": text(AGENT, "The command, for --agent command"),

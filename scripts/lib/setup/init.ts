@@ -6,6 +6,7 @@ import { checkCadences, checkValues } from "../settings/check-values.ts";
 import { configFrom } from "../settings/config.ts";
 import { readDuration } from "../settings/values.ts";
 import { tryLock } from "../state/kernel-lock.ts";
+import { appFiles } from "./app-files.ts";
 import { askAgent } from "./ask-agent.ts";
 import { askApps } from "./ask-apps.ts";
 import { askMail } from "./ask-mail.ts";
@@ -36,7 +37,9 @@ function checkFlags(flags: InitFlags): Keys {
 }
 
 /** Every step can be run again, and starts from what the config and the key files hold. */
-export async function init(interview: Interview): Promise<{ scheduler: Scheduler; unsent: Problem | null }> {
+export async function init(
+  interview: Interview,
+): Promise<{ scheduler: Scheduler; unsent: Problem | null; scratchRepo: string }> {
   const { ask, flags, file, value, save, settings } = interview;
   const keys = checkFlags(flags);
   if (existsSync(file))
@@ -46,6 +49,7 @@ export async function init(interview: Interview): Promise<{ scheduler: Scheduler
 
   using lock = tryLock(openStore(settings()), "init", "another `heartbeat init`");
   if (!lock) throw new Problem("busy", "Another `heartbeat init` is running with this config.");
+  const hadApps = Boolean(appFiles(settings().HEARTBEAT_HOME, "reviewer").read("installation-id"));
   await askApps(interview);
   const hadToken = value("CLAUDE_CODE_OAUTH_TOKEN");
   await askAgent(interview);
@@ -53,5 +57,9 @@ export async function init(interview: Interview): Promise<{ scheduler: Scheduler
   await askPace(interview, !hadToken && value("CLAUDE_CODE_OAUTH_TOKEN") !== "");
   await askExtras(interview);
   await askControlRepo(interview);
-  return { scheduler: await askSchedule(interview), unsent };
+  const scheduler = await askSchedule(interview);
+  const offered = flags.rehearse !== undefined || (settings().GITHUB_ORG && !hadApps);
+  const message =
+    "Rehearse a pull request, in two minutes and with no tokens? Name a scratch repository, or press Enter";
+  return { scheduler, unsent, scratchRepo: offered ? await ask.text({ message, flag: "rehearse" }) : "" };
 }
