@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { isatty } from "node:tty";
 import { quote } from "shell-quote";
 import { configPath } from "../lib/settings/config-file.ts";
@@ -23,6 +24,10 @@ async function runInit(options: Common & InitFlags): Promise<void> {
   if (file !== configPath(undefined)) {
     ask.say("info", "So that commands find this config, run this line now, and add it to your shell's profile:");
     ask.link(`export HEARTBEAT_CONFIG=${quote([file])}`);
+  }
+  if (!Bun.which("micromamba", { PATH: `${process.env.PATH}:${homedir()}/.local/bin` })) {
+    const { GET_MICROMAMBA, NO_MICROMAMBA } = await import("../core/jobs/conda-forge.ts");
+    ask.say("info", `${NO_MICROMAMBA}\n${GET_MICROMAMBA}`);
   }
   const next = [
     ["heartbeat doctor", "checks everything as cron will see it"],

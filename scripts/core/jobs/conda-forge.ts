@@ -12,6 +12,8 @@ import { type Outcome, toolsFolder } from "./tool-cache.ts";
 import { knownTool } from "./tool-table.ts";
 import { ANY, condaRange } from "./tool-versions.ts";
 
+export const NO_MICROMAMBA =
+  "micromamba is not installed, so a check that needs a tool or a database that this machine lacks is left out.";
 export const GET_MICROMAMBA =
   'Install it, with no need for root: `"$SHELL" <(curl -L https://micro.mamba.pm/install.sh)`.';
 

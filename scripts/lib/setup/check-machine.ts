@@ -1,12 +1,13 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { GET_MICROMAMBA, NO_MICROMAMBA } from "../../core/jobs/conda-forge.ts";
 import type { Harness } from "../harness/harness.ts";
 import { dateText } from "../report/local-time.ts";
 import { inUnits } from "../rules/bytes.ts";
 import { clockIsSet } from "../rules/schedule.ts";
 import { MINUTE, SECOND, spoken } from "../rules/time.ts";
 import { memoryReadings, readDisks, shortage } from "../watch/machine.ts";
-import { type Found, failure, ok, warning } from "./finding.ts";
+import { type Found, failure, note, ok, warning } from "./finding.ts";
 import { lookUp } from "./github-apps.ts";
 
 const SET_CLOCK = "Run `sudo timedatectl set-ntp true`.";
@@ -57,4 +58,5 @@ export async function* checkSandbox({ sandbox }: Harness): AsyncGenerator<Found>
   yield sandbox.kind === "bwrap"
     ? ok("bubblewrap starts commands.")
     : warning("With SANDBOX=none, agents and checks can read your keys.", "Install bubblewrap, and remove that line.");
+  if (!sandbox.which("micromamba")) yield { ...note(NO_MICROMAMBA, GET_MICROMAMBA), missing: ["micromamba"] };
 }

@@ -7,6 +7,7 @@ import { namesForApt } from "../../../scripts/core/jobs/tool-table.ts";
 import { condaRange, nearRanges, rangeOf } from "../../../scripts/core/jobs/tool-versions.ts";
 import { machineHas, provideTools, toolsFor } from "../../../scripts/core/jobs/tools.ts";
 import { HOUR } from "../../../scripts/lib/rules/time.ts";
+import { checkSandbox } from "../../../scripts/lib/setup/check-machine.ts";
 import { turns } from "../../../scripts/lib/state/turns.ts";
 import { SANDBOX, testWith } from "../../support/needs.ts";
 import { sandboxOf } from "../../support/sandbox.ts";
@@ -163,4 +164,11 @@ testWith("bwrap")("an installation writes only its own folder", async () => {
     true,
     false,
   ]);
+});
+
+test("doctor says how to get micromamba where it is missing", async () => {
+  const remedies = async (programs) =>
+    (await Array.fromAsync(checkSandbox(machine(programs)))).map((each) => each.remedy);
+  expect((await remedies({})).join()).toContain("micro.mamba.pm");
+  expect((await remedies(BROKEN)).join()).not.toContain("micro.mamba.pm");
 });
