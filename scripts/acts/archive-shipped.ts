@@ -13,10 +13,10 @@ import { since } from "../lib/rules/schedule.ts";
 import { isFinished, placeOf, type Task, titleOf } from "../lib/rules/task.ts";
 import { oneLine } from "../lib/rules/text.ts";
 import { DAY } from "../lib/rules/time.ts";
+import { removeFolder } from "../lib/sandbox/folders.ts";
 import { dropJournal } from "../lib/state/journal.ts";
 import { isMissing } from "../lib/state/missing-repos.ts";
 import { liveTasks, moveTask, thinArchive } from "../lib/state/tasks.ts";
-import { removeFolder } from "../lib/toolchain/folders.ts";
 
 /** Time for the owner to see the outcome in `status`, to give a reason, or to change their mind. */
 const GRACE = DAY;

@@ -92,7 +92,11 @@ async function runTry(options: Options): Promise<void> {
   const harness = await harnessFor(home, repos, keys, Boolean(options.json)).catch(async (error) => {
     if (!(error instanceof Problem && error.code === "sandbox")) throw error;
     // The sample is our own code. Anyone else's, and any agent, needs the sandbox.
-    if (sample && !credential) return harnessFor(home, repos, { ...keys, SANDBOX: "none" }, Boolean(options.json));
+    if (sample && !credential)
+      return {
+        ...(await harnessFor(home, repos, { ...keys, SANDBOX: "none" }, Boolean(options.json))),
+        onSample: true,
+      };
     await removeFolder(home);
     // `try` reads no config, so it cannot be told to do without.
     const remedy = error.remedy.replace(/ ?[^.]*SANDBOX=none.*/, "");

@@ -1,5 +1,5 @@
 import type { Tree } from "../../lib/git/tree.ts";
-import type { Ci } from "./ci.ts";
+import type { Commands } from "./commands.ts";
 import type { Package } from "./package.ts";
 import type { Runner } from "./reports/runner.ts";
 
@@ -13,8 +13,9 @@ export interface Ecosystem {
   sources: RegExp;
   /** Points its tools at `cache`. */
   env(cache: string, siblings: readonly { name: string; org?: string }[]): Record<string, string>;
-  /** `ci` holds the commands that run in this folder. */
-  detect(tree: Tree, ci: Ci): Promise<Package | null>;
+  commands: Commands;
+  /** `ci` holds the command lines that CI runs in this folder. */
+  detect(tree: Tree, ci: readonly string[]): Promise<Package | null>;
   /** Takes all that was built from the repository's own code out of a cache that is to be kept. */
   trim?(cache: string, tree: Tree, lockfiles: readonly string[]): Promise<void>;
   /** The programs that a package needs, by conda-forge's names, each as `name` or `name=VERSION` as its files write it. */

@@ -1,12 +1,9 @@
 import type { Updater } from "./updater.ts";
 
-/** In the order that checks run. */
-export const ROLES = ["format", "build", "lint", "test"] as const;
-export type Role = (typeof ROLES)[number];
-
-export interface Step {
+/** What is run where CI does not say. */
+export interface UsualCheck {
   command: string;
-  role: Role;
+  role: "build" | "lint" | "test";
 }
 
 /** A tool that rewrites source. */
@@ -20,7 +17,7 @@ export interface Rewriter {
 }
 
 export interface Formatter extends Rewriter {
-  /** The checks through which CI enforces it. */
+  /** The command lines through which CI enforces it. */
   enforcedBy: string[];
 }
 
@@ -32,21 +29,13 @@ export interface Linter extends Rewriter {
 /** What one ecosystem found in one folder. Its commands run in that folder. */
 export interface Package {
   label: string;
-  program: string;
   setup: string[];
-  checks: Step[];
+  checks: UsualCheck[];
+  /** What CI has to say for its tests to take in a whole workspace, where that is not the default. */
+  wholeWorkspace?: RegExp;
   /** What set-up resolves dependencies into, tracked or not. */
   lockfile?: string;
   formatter?: Formatter;
   linter?: Linter;
   updater?: Updater;
 }
-
-/** CI's own checks, and the usual one for each role that CI leaves out. */
-export const withDefaults = (fromCi: readonly Step[], usual: readonly Step[]): Step[] => [
-  ...fromCi,
-  ...usual.filter(({ role }) => !fromCi.some((step) => step.role === role)),
-];
-
-export const commandsFor = (role: Role, steps: readonly Step[]): string[] =>
-  steps.filter((step) => step.role === role).map((step) => step.command);

@@ -5,9 +5,10 @@ import { readWithin } from "../../lib/sandbox/folders.ts";
 import type { Linter } from "../ecosystems/package.ts";
 import type { Shell } from "../ecosystems/updater.ts";
 import { inDir } from "../jobs/shell.ts";
-import type { Fix, ProofContext, WorkingCopy } from "../proof/context.ts";
-import type { Found } from "../proof/plan.ts";
-import { type CheckResult, runIn } from "../proof/run-check.ts";
+import type { Base, Fix, ProofContext, WorkingCopy } from "../proof/context.ts";
+import type { Found } from "../proof/packages.ts";
+import { checksOf } from "../proof/recipe.ts";
+import { runIn } from "../proof/run-command.ts";
 import { type FixText, formatText, lintText, ownText, updateText } from "./fix-text.ts";
 import type { Accepts } from "./take-fix.ts";
 import { hasUpdateBot, update } from "./updates.ts";
@@ -45,9 +46,11 @@ export const ownJobs = (commands: readonly string[]): Job[] =>
       (await finishes(context, copy, command)) ? (paths) => ownText(command, paths) : null,
   }));
 
-export function detectedJobs({ dir, formatter, linter }: Found, verdicts: readonly CheckResult[]): Job[] {
-  const enforcing =
-    formatter?.enforcedBy.map((check) => verdicts.find(({ command }) => command === inDir(dir, check))?.status) ?? [];
+export function detectedJobs({ dir, formatter, linter }: Found, { recipe, results }: Base): Job[] {
+  const enforcing = (formatter?.enforcedBy ?? []).map((line) => {
+    const check = checksOf(recipe).find(({ calls }) => calls.some((call) => call.dir === dir && call.line === line));
+    return results.find(({ key }) => key === check?.key)?.status;
+  });
   const jobs: Job[] = [];
   // While CI's check is content, whatever the formatter would change is churn.
   if (formatter && enforcing.some((status) => status === "failed" || status === undefined))

@@ -5,8 +5,8 @@ import { openTree } from "../../lib/git/tree.ts";
 import { DAY } from "../../lib/rules/time.ts";
 import type { Base, Fix, ProofContext } from "../proof/context.ts";
 import { isOlder, memoryOf, recall, remember } from "../proof/memory.ts";
-import { findPackages } from "../proof/plan.ts";
-import { runIn } from "../proof/run-check.ts";
+import { findPackages } from "../proof/packages.ts";
+import { runIn } from "../proof/run-command.ts";
 import { layOut, setUp, withScratch } from "../proof/working-copy.ts";
 import { inHouseStyle } from "./fix-text.ts";
 import { detectedJobs, type Job, ownJobs, updateJobs } from "./fixer-jobs.ts";
@@ -28,7 +28,7 @@ export function findFixes(context: ProofContext, base: Base): Promise<Fix[]> {
     const deps = fresh("deps.json", LOOK_FOR_UPDATES);
     if (lint && deps) return [...lint, ...deps];
 
-    const jobs = (await jobsFor(context, base)).filter(({ kind }) => kind === "deps" || !lint);
+    const jobs = (await jobsFor(base)).filter(({ kind }) => kind === "deps" || !lint);
     const made =
       jobs.length > 0
         ? await withScratch(context, base.project, (folder) => runJobs(context, base, jobs, folder, gitDir))
@@ -42,13 +42,13 @@ export function findFixes(context: ProofContext, base: Base): Promise<Fix[]> {
   });
 }
 
-async function jobsFor(context: ProofContext, base: Base): Promise<Job[]> {
+async function jobsFor(base: Base): Promise<Job[]> {
   const { overrides, revision } = base.project;
   if (overrides.fixers) return ownJobs(overrides.fixers);
-  if (base.plan.ecosystems.every((name) => name === "make")) return [];
+  if (base.recipe.ecosystems.every((name) => name === "make")) return [];
   const tree = await openTree(revision);
-  const packages = (await findPackages(tree)).filter(({ program }) => context.sandbox.which(program));
-  return [...packages.flatMap((found) => detectedJobs(found, base.checks)), ...(await updateJobs(tree, packages))];
+  const packages = await findPackages(tree, base.recipe.ciCalls);
+  return [...packages.flatMap((found) => detectedJobs(found, base)), ...(await updateJobs(tree, packages))];
 }
 
 /** Null if set-up fails now, which says nothing of what there is to fix. */
@@ -61,7 +61,7 @@ async function runJobs(
 ): Promise<Fix[] | null> {
   const { project } = base;
   const copy = await layOut(context, base, project.revision, folder);
-  if (await setUp(context, base, copy)) return null;
+  if ((await setUp(context, base, copy))?.whole) return null;
   const { gitDir: mirror, sha } = project.revision;
   const subjects = (await git(mirror, ["log", "-30", "--no-merges", "--format=%s", sha])).split("\n");
   const fixes: Fix[] = [];

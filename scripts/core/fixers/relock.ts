@@ -4,7 +4,7 @@ import { type Revision, readFileAt } from "../../lib/git/revision.ts";
 import { takeChange } from "../../lib/git/take-change.ts";
 import { changedPaths } from "../proof/changed-paths.ts";
 import type { Base, ProofContext } from "../proof/context.ts";
-import { runIn } from "../proof/run-check.ts";
+import { runIn } from "../proof/run-command.ts";
 import { layOut, withScratch } from "../proof/working-copy.ts";
 
 const NPM = "https://registry.npmjs.org";

@@ -4,7 +4,7 @@ import { commitTree, takeChange } from "../../lib/git/take-change.ts";
 import { isProtected } from "../../lib/rules/paths.ts";
 import { removeFolder } from "../../lib/sandbox/folders.ts";
 import type { Fix, Project, ProofContext, WorkingCopy } from "../proof/context.ts";
-import { runIn } from "../proof/run-check.ts";
+import { runIn } from "../proof/run-command.ts";
 
 /** Whether a changed path belongs in the fix. `status` is git's letter: A, M, D or T. */
 export type Accepts = (path: string, status: string) => boolean;

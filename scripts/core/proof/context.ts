@@ -2,8 +2,8 @@ import type { Revision } from "../../lib/git/revision.ts";
 import type { Clock } from "../../lib/rules/time.ts";
 import type { Sandbox } from "../../lib/sandbox/sandbox.ts";
 import type { InTurn } from "../../lib/state/turns.ts";
-import type { Plan } from "./plan.ts";
-import type { CheckResult } from "./run-check.ts";
+import type { ChecksResult } from "./check-result.ts";
+import type { Recipe, Written } from "./recipe.ts";
 
 export type { WorkingCopy } from "../jobs/working-copy.ts";
 
@@ -13,9 +13,13 @@ export interface ProofContext {
   clock: Clock;
   /** Keeps this process's jobs on one folder apart. The work lane's lock keeps other processes out. */
   inTurn: InTurn;
-  /** The toolchain keeps everything under `builds/<project key>/` in here. */
+  /** All that is kept of a repository is under `builds/<project key>/` in here. */
   cacheDir: string;
   checkTimeoutMs: number;
+  /** For a whole proof, and for checking a base. */
+  proofTimeoutMs: number;
+  /** Workflows are run even without bubblewrap. Only for heartbeat's own sample. */
+  trustsWorkflows?: boolean;
   /** Any text that changes with the sandbox's settings, so that a base is tried again once the owner has mended them. */
   settingsStamp?: string;
   /** A few words for someone watching. */
@@ -49,27 +53,28 @@ export interface Project {
   /** Safe as a folder name, and stable through a rename. */
   key: string;
   name: string;
+  /** Its owner on GitHub. */
+  org?: string;
+  defaultBranch: string;
   revision: Revision;
   overrides: Overrides;
+  written?: Written;
   siblings: readonly Sibling[];
 }
 
-/** A base that was set up and checked. */
-export interface Base {
-  usable: true;
+/** A base that its recipe was run on. */
+interface Examined extends ChecksResult {
   project: Project;
-  /** Such as `rust`, or `node (pnpm)`. */
-  ecosystems: string[];
-  /** One for each of `plan.checks`, in order. */
-  checks: CheckResult[];
-  plan: Plan;
-  /** What set-up and the checks left in the clone, which is no part of any change. */
-  products: string[];
+  recipe: Recipe;
   checkedAt: number;
 }
 
+export interface Base extends Examined {
+  usable: true;
+}
+
 /** A base that cannot be set up or built. */
-export interface Unusable {
+export interface Unusable extends Examined {
   usable: false;
   cause: string;
   remedy: string;

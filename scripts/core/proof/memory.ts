@@ -5,21 +5,20 @@ import { fromJson } from "../ecosystems/manifest.ts";
 import type { Project, ProofContext } from "./context.ts";
 
 /** Raise it when detection or a record's shape changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 const BASES_KEPT = 4;
 const PROGRAMS =
-  "cargo cargo-clippy cargo-nextest rustfmt node npm pnpm yarn bun python3 uv poetry ruff go golangci-lint staticcheck make";
+  "cargo cargo-clippy cargo-nextest rustfmt node npm pnpm yarn bun python3 uv poetry ruff go golangci-lint staticcheck make micromamba";
 
 export const buildsOf = (context: ProofContext, project: Project): string =>
   join(context.cacheDir, "builds", project.key);
 
 /** The folder for what is known of this base. Its name changes with everything that a verdict depends on. */
 export function memoryOf(context: ProofContext, project: Project): string {
-  const { setup, checks, test, fixers, protect } = project.overrides;
   const facts = [
-    [FORMAT, project.name, project.revision.sha, setup, checks, test, fixers, protect],
+    [FORMAT, project.name, project.revision.sha, project.defaultBranch, project.overrides, project.written],
     project.siblings.map(({ org, name, revision }) => `${org}/${name}@${revision.sha}`).sort(),
-    [context.sandbox.kind, context.checkTimeoutMs, context.settingsStamp],
+    [context.sandbox.kind, context.checkTimeoutMs, context.proofTimeoutMs, context.settingsStamp],
     PROGRAMS.split(" ").map((program) => context.sandbox.which(program)),
   ];
   return join(
@@ -28,6 +27,10 @@ export function memoryOf(context: ProofContext, project: Project): string {
     new Bun.CryptoHasher("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 16),
   );
 }
+
+/** The lockfiles that the base's set-up wrote, where the repository tracks none. */
+export const lockfilesOf = (context: ProofContext, project: Project): string =>
+  join(memoryOf(context, project), "lockfiles.json");
 
 export interface Remembered<T> {
   at: number;

@@ -1,14 +1,18 @@
-import type { Revision } from "../../lib/git/revision.ts";
-import type { Proof } from "../../lib/rules/proof.ts";
-import { HOUR } from "../../lib/rules/time.ts";
-import { forgetBase } from "./base.ts";
+import { listFiles, type Revision } from "../../lib/git/revision.ts";
+import type { Gap, Proof } from "../../lib/rules/proof.ts";
+import { code } from "../../lib/rules/text.ts";
+import { spoken } from "../../lib/rules/time.ts";
+import { startsOn } from "../workflows/event.ts";
 import { changedPaths, forkPoint } from "./changed-paths.ts";
+import { brief, type CheckResult, gist, notRun, testsRun, worthTelling } from "./check-result.ts";
+import { newlyFailing, testsPassed } from "./compare.ts";
 import type { Base, ProofContext } from "./context.ts";
-import { isOlder } from "./memory.ts";
-import { ecosystemsOf, type Plan } from "./plan.ts";
-import { proveRegression } from "./regression.ts";
-import { type CheckResult, gist, runCheck, runChecks } from "./run-check.ts";
-import { layOut, type SetupFailure, setUp, withScratch } from "./working-copy.ts";
+import { checkGaps, leftOutText, suiteGaps, toolGaps, unrunSuites } from "./gaps.ts";
+import { checkEdits, runOldTests } from "./old-tests.ts";
+import type { Diff } from "./overlay.ts";
+import { checksOf, type LeftOut, type Step } from "./recipe.ts";
+import { proveByGreen, proveByTest, unproven } from "./regression.ts";
+import { byKey, Trial } from "./trial.ts";
 
 export interface Change {
   revision: Revision;
@@ -17,101 +21,150 @@ export interface Change {
   tests: readonly string[];
 }
 
-/** Runs the base's checks on a clean checkout of a change. */
-export function prove(context: ProofContext, base: Base, change: Change): Promise<Proof> {
-  return withScratch(context, base.project, async (folder) => {
-    const head = change.revision;
-    const copy = await layOut(context, base, head, folder);
-    const failure = await setUp(context, base, copy);
-    if (failure) return notSetUp(base, change, failure, await baseSetsUp(context, base, folder));
-    const verdicts = await runChecks(context, copy, base.plan.checks);
-    const before = await baseVerdicts(context, base, verdicts, folder);
-    const worse = verdicts.find((verdict, at) => isWorse(verdict, before[at]));
+const MAX_TESTS_NAMED = 50;
 
-    const fork = await forkPoint(base.project.revision, head);
-    const paths = await changedPaths(fork, head);
-    const fix = { head, fork, paths, tests: change.tests, verdicts };
-    const regression = async (): Promise<Proof["regression"]> =>
-      worse
-        ? { proven: false, reason: "The checks fail with the change." }
-        : proveRegression(context, { ...base, checks: before }, fix, folder);
-    return {
-      outcome: worse ? "failed" : isCovered(base.plan, verdicts, paths) ? "passed" : "unchecked",
-      checks: verdicts.map((verdict, at) => ({
-        command: verdict.command,
-        base: before[at]?.status ?? "skipped",
-        // A tool that the base had is one that the change took away.
-        head: verdict.status === "skipped" && isWorse(verdict, before[at]) ? "failed" : verdict.status,
-        detail: verdict.detail,
-      })),
-      regression: change.kind === "bug" ? await regression() : null,
-      cause: worse
-        ? `\`${worse.command}\` ${worse.broken ? "no longer builds" : "fails"}: ${gist(worse.detail)}`
-        : null,
-      refusedHosts: [...new Set(verdicts.flatMap(({ refusedHosts }) => refusedHosts))],
-    };
-  });
+async function diffOf(base: Base, head: Revision): Promise<Diff> {
+  const fork = await forkPoint(base.project.revision, head);
+  const [paths, before] = await Promise.all([changedPaths(fork, head), listFiles(fork)]);
+  return { fork, head, paths, added: new Set(paths).difference(new Set(before)) };
 }
 
-/** Red on the base is not held against a change, unless the change stops it from even compiling. */
-function isWorse(head: CheckResult, base: CheckResult | undefined): boolean {
-  if (head.status === "passed" || !base) return false;
-  return base.status === "passed" || (base.status === "failed" && head.broken && !base.broken);
+/** What CI would start for these files. If that leaves no tests, as for a change to the docs, all of it is taken. */
+function startedBy({ recipe }: Base, paths: readonly string[]): { checks: Step[]; leftOut: LeftOut[] } {
+  const starts = (each: { paths: string[] }): boolean => startsOn(paths, each.paths);
+  const checks = checksOf({ jobs: recipe.jobs.filter(starts) });
+  return checks.some(({ role }) => role === "test")
+    ? { checks, leftOut: recipe.leftOut.filter(starts) }
+    : { checks: checksOf(recipe), leftOut: recipe.leftOut };
 }
 
-/** Where there are tests, only passing tests vouch for a change: those of each language that it touches. */
-function isCovered(plan: Plan, verdicts: readonly CheckResult[], paths: readonly string[]): boolean {
-  const passed = plan.checks.filter((_, at) => verdicts[at]?.status === "passed");
-  const tests = plan.checks.filter(({ role }) => role === "test");
-  const touched = ecosystemsOf(plan).filter(({ sources }) => paths.some((path) => sources.test(path)));
-  const groups = [
-    tests,
-    ...touched.map(({ name }) => tests.filter(({ ecosystem }) => [name, "make", null].includes(ecosystem))),
-  ];
-  return (
-    passed.length > 0 && groups.every((group) => group.length === 0 || group.some((check) => passed.includes(check)))
+/** A check that hung on the base, or whose whole job could not run there, would only cost time. */
+function canTell({ recipe, results }: Base, checks: readonly Step[]): Step[] {
+  const before = byKey(results);
+  const ran = ({ key }: Step): boolean =>
+    /passed|failed/.test(before.get(key)?.status ?? "") || before.get(key)?.lacked === "condition";
+  const inWorkingJob = new Set(
+    checksOf({ jobs: recipe.jobs.filter((job) => checksOf({ jobs: [job] }).some(ran)) }).map(({ key }) => key),
   );
+  const hung = ({ key }: Step): boolean => before.get(key)?.status === "timeout";
+  const testsRan = checks.some((check) => check.role === "test" && ran(check));
+  return checks.filter((check) => (hung(check) ? !testsRan : inWorkingJob.has(check.key)));
 }
 
-/** Before a change is blamed, an old verdict on the base is taken again: a toolchain may have been upgraded since. */
-async function baseVerdicts(
-  context: ProofContext,
-  base: Base,
-  head: readonly CheckResult[],
-  folder: string,
-): Promise<CheckResult[]> {
-  const suspect = head.findLastIndex((verdict, at) => isWorse(verdict, base.checks[at]));
-  if (suspect < 0 || !isOlder(context, base.checkedAt, HOUR)) return base.checks;
-  const copy = await layOut(context, base, base.project.revision, folder);
-  if (await setUp(context, base, copy)) return base.checks;
-  const now = [...base.checks];
-  for (const [at, check] of base.plan.checks.slice(0, suspect + 1).entries())
-    now[at] = await runCheck(context, copy, check);
-  if (now.some(({ status }, at) => status !== base.checks[at]?.status)) forgetBase(context, base.project);
-  return now;
+function causeOf(worse: CheckResult, before: CheckResult | undefined): string {
+  const name = code(brief(worse.command));
+  if (worse.status === "passed") return `${name} no longer runs any test`;
+  const [test] = before?.status === "failed" ? newlyFailing(before, worse) : [];
+  if (test) return `${name} fails in a test that passes on the base: ${test}`;
+  return `${name} ${worse.broken ? "no longer builds" : "fails"}: ${gist(worse.detail)}`;
 }
 
-/** A registry's outage fails the base's set-up too, and is not the change's fault. */
-async function baseSetsUp(context: ProofContext, base: Base, folder: string): Promise<boolean> {
-  const failure = await setUp(context, base, await layOut(context, base, base.project.revision, folder));
-  if (failure) forgetBase(context, base.project);
-  return !failure;
-}
+/** Runs the base's recipe on a clean checkout of a change, and then each experiment that can tell something more. */
+export async function prove(context: ProofContext, base: Base, change: Change): Promise<Proof> {
+  const { recipe } = base;
+  const diff = await diffOf(base, change.revision);
+  const edits = await checkEdits(recipe, diff);
+  const trial = new Trial(context, base, diff.fork);
+  const { checks, leftOut } = startedBy(base, diff.paths);
 
-function notSetUp(base: Base, change: Change, { command, detail, refusedHosts }: SetupFailure, blamed: boolean): Proof {
+  const ran = await trial.run(
+    diff.head,
+    canTell(base, checks).map(({ key }) => key),
+  );
+  const head = byKey(ran.results);
+  const worse = await trial.blame(diff.head, head, !edits.altersChecks);
+  for (const check of checks.filter(({ key }) => !head.has(key))) {
+    const { lacked, detail = "", refusedHosts = [] } = trial.before.get(check.key) ?? {};
+    head.set(check.key, {
+      ...notRun(check, lacked ?? "time", lacked ? detail : "it does not finish on the base"),
+      refusedHosts,
+    });
+  }
+
+  const needsOldTests = worse.length === 0 && edits.altersChecks && edits.changesCode;
+  const old = needsOldTests ? await runOldTests(trial, diff, edits, checks) : null;
+  const oldTestsFailing = old?.failing.slice(0, MAX_TESTS_NAMED) ?? [];
+
+  async function regression(): Promise<Proof["regression"]> {
+    if (worse.length > 0) return unproven("The checks fail with the change.");
+    const byGreen =
+      edits.changesCode && oldTestsFailing.length === 0 && (await proveByGreen(trial, old?.results ?? head));
+    return byGreen || proveByTest(trial, diff, change.tests, head);
+  }
+  const shown = change.kind === "bug" ? await regression() : null;
+
+  const told = worthTelling([...head.values()]);
+  const unrun = unrunSuites(recipe, told, diff.paths);
+  const fewer = [...(old?.results ?? (edits.altersChecks ? new Map<string, CheckResult>() : head)).values()].filter(
+    (result) => result.status === "passed" && testsPassed(result) < testsPassed(trial.before.get(result.key)),
+  );
+  const own = (text: string): Gap => ({ text, job: null });
+  const anyGreen = told.some((result) => result.status === "passed" || result.suites.length > 0);
+  const gaps = [
+    ...(trial.outOfTime
+      ? [own(`The proof ran out of time after ${spoken(context.proofTimeoutMs)} (PROOF_TIMEOUT).`)]
+      : []),
+    ...(told.length === 0 && leftOut.every(({ counts }) => !counts)
+      ? [own("This repository has no checks that heartbeat could find.")]
+      : []),
+    ...(oldTestsFailing.length > 0 ? [own("The base's own tests or checks fail on the new code.")] : []),
+    ...suiteGaps(recipe, told, leftOut, unrun),
+    ...fewer.map((result) =>
+      own(
+        `${code(brief(result.command))} passes ${testsPassed(result)} of the base's tests, where the base passes ${testsPassed(trial.before.get(result.key))}.`,
+      ),
+    ),
+    ...checkGaps(recipe, told),
+    ...leftOutText(leftOut.filter(({ counts }) => counts)),
+    ...toolGaps(recipe, ran.missingTools),
+  ];
+
+  const [first] = worse;
+  const cause = first
+    ? causeOf(first, trial.before.get(first.key))
+    : change.kind === "refactor" && oldTestsFailing.length > 0
+      ? `a refactor has to pass the tests as they were, and these fail: ${oldTestsFailing.slice(0, 5).join("; ")}`
+      : null;
+  const outcome = cause
+    ? "failed"
+    : trial.outOfTime || unrun.length > 0 || !anyGreen
+      ? "unchecked"
+      : gaps.length > 0
+        ? "partial"
+        : "passed";
   return {
-    outcome: blamed ? "failed" : "unchecked",
-    checks: [
-      { command, base: blamed ? "passed" : "failed", head: "failed", detail },
-      ...base.checks.map((check) => ({
-        command: check.command,
-        base: check.status,
-        head: "skipped" as const,
-        detail: "set-up failed",
-      })),
+    outcome,
+    checks: told.map((result) => {
+      const before = trial.before.get(result.key);
+      const blamed = worse.includes(result);
+      const failing = blamed ? newlyFailing(before, result).slice(0, MAX_TESTS_NAMED) : [];
+      return {
+        command: result.command,
+        base: before?.status ?? "skipped",
+        // A tool that the base had is one that the change took away.
+        head: blamed && result.status !== "timeout" && result.lacked !== "setup" ? "failed" : result.status,
+        detail:
+          blamed && result.status === "passed" ? "It exits with 0, but no longer reports any test." : result.detail,
+        ...(failing.length > 0 && { newlyFailing: failing }),
+      };
+    }),
+    regression: shown,
+    cause,
+    refusedHosts: [...new Set(told.flatMap(({ refusedHosts }) => refusedHosts))],
+    gaps: cause ? [] : gaps,
+    notes: [
+      ...recipe.notes,
+      ...[...trial.flaky.values()].map(
+        ({ command }) =>
+          `${code(brief(command))} failed once with this change, and not in the same way when it was run again.`,
+      ),
+      ...leftOutText(
+        leftOut.filter(({ counts, what, reason }) => !counts && (!what || reason.includes("repos.toml"))),
+      ).map(({ text }) => text),
     ],
-    regression: change.kind === "bug" ? { proven: false, reason: "The change cannot be set up." } : null,
-    cause: blamed ? `\`${command}\` fails: ${gist(detail)}` : null,
-    refusedHosts,
+    ...(oldTestsFailing.length > 0 && { oldTestsFailing }),
+    hasTests:
+      recipe.suites.some(({ hasTests }) => hasTests) ||
+      told.some((result) => result.role === "test" || testsRun(result) > 0),
   };
 }

@@ -6,7 +6,7 @@ import { fromJson, fromToml, table } from "../ecosystems/manifest.ts";
 import { shellLine } from "../jobs/shell.ts";
 import { changedPaths, forkPoint } from "./changed-paths.ts";
 import type { Base, ProofContext } from "./context.ts";
-import { runIn } from "./run-check.ts";
+import { runIn } from "./run-command.ts";
 import { layOut, setUp, withScratch } from "./working-copy.ts";
 
 const MAX_NAMED = 6;
@@ -39,7 +39,7 @@ const LANGUAGES = [
 
 /** A sentence if the change removes or alters something that a library's users may rely on. Additions do not count. */
 export async function publicApiChange(context: ProofContext, base: Base, revision: Revision): Promise<string | null> {
-  if (base.plan.ecosystems.every((name) => name === "make")) return null;
+  if (base.recipe.ecosystems.every((name) => name === "make")) return null;
   const fork = await forkPoint(base.project.revision, revision);
   const paths = (await changedPaths(fork, revision)).filter(
     (path) => !isTestFile(path) && !/(^|\/)(examples?|benches|scripts|docs?)\//.test(path),

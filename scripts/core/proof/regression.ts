@@ -1,94 +1,88 @@
-import { join, posix } from "node:path";
-import { git } from "../../lib/git/git.ts";
-import { type Revision, readFileAt } from "../../lib/git/revision.ts";
-import { isTestFile } from "../../lib/rules/paths.ts";
+import { posix } from "node:path";
 import type { Proof } from "../../lib/rules/proof.ts";
-import { withTestsOf } from "../ecosystems/rust/inline-tests.ts";
-import type { Base, ProofContext } from "./context.ts";
-import { type CheckResult, runCheck } from "./run-check.ts";
-import { layOut, setUp } from "./working-copy.ts";
+import { code } from "../../lib/rules/text.ts";
+import { belongsToTests, ECOSYSTEMS } from "../ecosystems/index.ts";
+import { OTHER_CODE } from "../ecosystems/test-files.ts";
+import { brief, type CheckResult, testsRun } from "./check-result.ts";
+import { isBetter, newlyFailing } from "./compare.ts";
+import { type Diff, mixedFiles, overlay } from "./overlay.ts";
+import type { Results, Trial } from "./trial.ts";
 
 type Regression = NonNullable<Proof["regression"]>;
 
-export interface BugFix {
-  head: Revision;
-  fork: Revision;
-  paths: readonly string[];
-  /** The test files, as the model names them. */
-  tests: readonly string[];
-  /** What the checks said on the head. */
-  verdicts: readonly CheckResult[];
+export const unproven = (reason: string): Regression => ({ proven: false, reason });
+
+const isCode = (path: string): boolean => OTHER_CODE.test(path) || ECOSYSTEMS.some(({ sources }) => sources.test(path));
+
+/** Whether a check that is red on the base is green with the new code. `results` are those of the base's own tests. */
+export async function proveByGreen(trial: Trial, results: Results): Promise<Regression | null> {
+  const better = (): CheckResult[] =>
+    [...results.values()].filter((result) => isBetter(trial.before.get(result.key), result));
+  // It may have been red by chance. A check that hung is not waited for again.
+  await trial.recheck(better().flatMap(({ key }) => (trial.before.get(key)?.status === "failed" ? key : [])));
+  const [mended] = better();
+  if (!mended || trial.outOfTime) return null;
+  const [test] = mended.status === "passed" ? [] : newlyFailing(mended, trial.before.get(mended.key) as CheckResult);
+  return { proven: true, reason: `${code(test ?? brief(mended.command))} fails on the base, and passes with the fix.` };
 }
 
-const unproven = (reason: string): Regression => ({ proven: false, reason });
-
-/** Without its data a test would fail on the base for the wrong reason. */
-const belongsToTests = (path: string): boolean =>
-  isTestFile(path) || /(^|\/)((__)?(fixtures|snapshots|mocks)(__)?\/|test[-_]data\/|conftest\.py$)/.test(path);
-
-/** Whether the fix's tests, put on the base without the fix, run and fail there. */
-export async function proveRegression(
-  context: ProofContext,
-  base: Base,
-  fix: BugFix,
-  folder: string,
+/** Whether the fix's tests, put on the base without the fix, run and fail there. `named` are their files, as the model gives them. */
+export async function proveByTest(
+  trial: Trial,
+  diff: Diff,
+  named: readonly string[],
+  head: Results,
 ): Promise<Regression> {
-  const sources = fix.paths.filter((path) => !belongsToTests(path));
-  const shared = await sharedRustFiles(fix, sources);
-  const claimed = fix.tests.map((name) => posix.normalize(name.trim().replace(/(::|:\d|#).*/, "")));
-  const tests = fix.paths.filter((path) => claimed.includes(path) && (belongsToTests(path) || shared.has(path)));
+  const fix = diff.paths.filter((path) => !belongsToTests(path));
+  const mixed = await mixedFiles({ ...diff, paths: fix }, diff.fork, diff.head);
+  const claimed = named.map((name) => posix.normalize(name.trim().replace(/(::|:\d|#).*/, "")));
+  const tests = diff.paths.filter((path) => claimed.includes(path) && (belongsToTests(path) || mixed.has(path)));
   if (tests.length === 0) return unproven("The change adds or alters no test that it names.");
+  if (fix.every((path) => diff.added.has(path)))
+    return unproven("The change alters no existing code, so its test could fail on the base only for want of a file.");
 
-  const { checks } = base.plan;
-  const role = checks.some((check) => check.role === "test") ? "test" : "lint";
-  const green = checks.filter((check, at) => check.role === role && fix.verdicts[at]?.status === "passed");
+  const all = [...head.values()].filter(({ role }) => role !== "setup");
+  const ofTests = all.filter((result) => result.role === "test" || testsRun(result) > 0);
+  const green = (ofTests.length > 0 ? ofTests : all).filter(
+    (result) => result.status === "passed" || result.suites.length > 0,
+  );
   if (green.length === 0) return unproven("No test command passes with the change.");
-  const telling = green.filter((check) => base.checks[checks.indexOf(check)]?.status === "passed");
+  const telling = green.filter(({ key }) => {
+    const before = trial.before.get(key);
+    return before && (before.status === "passed" || (before.tests?.failed.length ?? 0) > 0);
+  });
   if (telling.length === 0)
     return unproven("The tests already fail on the base, so a failure there says nothing of the new one.");
 
-  const copy = await layOut(context, base, fix.head, folder);
-  await takeOutFix(join(folder, copy.cwd), fix.fork, sources, shared);
-  if (await setUp(context, base, copy)) return unproven("The base cannot be set up with the new test.");
+  // New data stays, since without it a test would fail for the wrong reason.
+  const revision = await overlay(
+    diff,
+    fix.filter((path) => !diff.added.has(path) || isCode(path)),
+    mixed,
+  );
+  const { results } = await trial.run(
+    revision,
+    telling.map(({ key }) => key),
+  );
+  const newFiles = [...diff.added].map((path) => posix.basename(path));
   let reason = "The test passes on the base too, so it does not show the bug.";
-  for (const check of telling) {
-    const { status, broken } = await runCheck(context, copy, check);
-    if (status === "failed" && !broken)
+  for (const result of results.filter(({ key }) => telling.some((check) => check.key === key))) {
+    const [before, after] = [trial.before.get(result.key), head.get(result.key)];
+    const isNew =
+      before?.status === "passed" || newlyFailing(before, result).some((name) => !after?.tests?.failed.includes(name));
+    if (result.status === "passed" || (result.status === "failed" && !isNew)) continue;
+    if (result.lacked === "time") reason = "The proof ran out of time before the test was tried on the base.";
+    else if (result.lacked) reason = "The base cannot be set up with the new test.";
+    else if (result.status === "timeout") reason = "The test does not finish on the base, so it was not seen to fail.";
+    else if (result.broken && !before?.broken)
+      reason = "The test does not compile or import on the base, so it was not seen to fail.";
+    else if (result.missingFiles.some((name) => newFiles.includes(name)))
+      reason = "The test fails on the base only for want of a file that the change adds.";
+    else
       return {
         proven: true,
-        reason: `With only the test changes (${tests.join(", ")}), \`${check.command}\` fails on the base. It passes with the fix.`,
+        reason: `With only the test changes (${tests.join(", ")}), ${code(brief(result.command))} fails on the base. It passes with the fix.`,
       };
-    if (status === "timeout") reason = "The test does not finish on the base, so it was not seen to fail.";
-    else if (status !== "passed")
-      reason = "The test does not compile or import on the base, so it was not seen to fail.";
   }
   return unproven(reason);
-}
-
-/** Each source file whose test module changed, as the base's code with the new tests. */
-async function sharedRustFiles({ head, fork }: BugFix, sources: readonly string[]): Promise<Map<string, string>> {
-  const shared = new Map<string, string>();
-  for (const path of sources.filter((name) => name.endsWith(".rs"))) {
-    const [after, before] = await Promise.all([readFileAt(head, path), readFileAt(fork, path)]);
-    const text = after !== null && before !== null ? withTestsOf(after, before) : null;
-    if (text !== null) shared.set(path, text);
-  }
-  return shared;
-}
-
-/** Goes through the index, which writes through no link and is what set-up's changes are undone to. */
-async function takeOutFix(
-  clone: string,
-  fork: Revision,
-  sources: readonly string[],
-  shared: Map<string, string>,
-): Promise<void> {
-  if (sources.length === 0) return;
-  const restore = ["restore", "-SW", `--source=${fork.sha}`, "--pathspec-from-file=-", "--pathspec-file-nul"];
-  await git(clone, restore, { input: sources.join("\0") });
-  for (const [path, text] of shared) {
-    const blob = await git(clone, ["hash-object", "-w", "--stdin"], { input: text });
-    await git(clone, ["update-index", "--cacheinfo", `100644,${blob},${path}`]);
-    await git(clone, ["checkout-index", "-f", "--", path]);
-  }
 }

@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import type { Tree } from "../../lib/git/tree.ts";
+import { openTree } from "../../lib/git/tree.ts";
 import { DAY } from "../../lib/rules/time.ts";
 import { lookAt } from "../../lib/sandbox/folder.ts";
 import { copyFolder, folderBytes, readWithin, removeFolder } from "../../lib/sandbox/folders.ts";
 import type { Project, ProofContext, WorkingCopy } from "./context.ts";
-import { buildsOf, isOlder, recall, remember } from "./memory.ts";
-import { ecosystemsOf, type Plan } from "./plan.ts";
+import { buildsOf, isOlder, lockfilesOf, recall, remember } from "./memory.ts";
+import { ecosystemsNamed } from "./packages.ts";
+import type { Recipe } from "./recipe.ts";
 
 const MAX_BYTES = 4 * 2 ** 30;
 /** Package managers never drop old downloads, so the cache starts afresh now and then. */
@@ -40,22 +41,38 @@ export async function expireWarmCache(context: ProofContext, project: Project): 
   remember(`${warm}.json`, { at: context.clock.now(), value: true });
 }
 
-/** Makes a folder's cache the warm one. Nothing but the base's own code may have run in that folder. */
-export async function keepWarmCache(
+/**
+ * Keeps a folder's cache as the warm one, and the lockfiles that set-up wrote there, whose paths it gives.
+ * Nothing but the base's own code may have run in that folder.
+ */
+export async function keepBaseRun(
   context: ProofContext,
   project: Project,
-  plan: Plan,
-  tree: Tree,
+  recipe: Recipe,
   copy: WorkingCopy,
-): Promise<void> {
-  const cache = join(copy.folder, CACHE);
-  if (lookAt(copy.folder, CACHE) !== "folder" || readdirSync(cache).length === 0) return;
-  const lockfiles = plan.lockfiles.flatMap((path) => readWithin(copy.folder, join(copy.cwd, path)) ?? []);
-  for (const { trim } of ecosystemsOf(plan)) await trim?.(cache, tree, lockfiles);
-  const fits = (await folderBytes(cache)) <= MAX_BYTES;
-  const warm = warmOf(context, project);
-  await context.inTurn(warm, async () => {
-    await drop(warm);
-    if (fits) renameSync(cache, warm);
+): Promise<string[]> {
+  const tree = await openTree(project.revision);
+  const lockfiles = recipe.lockfiles.flatMap((path) => {
+    const text = readWithin(copy.folder, join(copy.cwd, path));
+    return text === null ? [] : [[path, text] as const];
   });
+  const generated = lockfiles.filter(([path]) => !tree.has(path));
+  remember(lockfilesOf(context, project), { at: context.clock.now(), value: Object.fromEntries(generated) });
+
+  const cache = join(copy.folder, CACHE);
+  if (lookAt(copy.folder, CACHE) === "folder" && readdirSync(cache).length > 0) {
+    for (const { trim } of ecosystemsNamed(recipe.ecosystems))
+      await trim?.(
+        cache,
+        tree,
+        lockfiles.map(([, text]) => text),
+      );
+    const fits = (await folderBytes(cache)) <= MAX_BYTES;
+    const warm = warmOf(context, project);
+    await context.inTurn(warm, async () => {
+      await drop(warm);
+      if (fits) renameSync(cache, warm);
+    });
+  }
+  return generated.map(([path]) => path);
 }

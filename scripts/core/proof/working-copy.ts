@@ -3,19 +3,22 @@ import { dirname, join } from "node:path";
 import { checkOut, type Revision } from "../../lib/git/revision.ts";
 import { lookAt } from "../../lib/sandbox/folder.ts";
 import { removeFolder } from "../../lib/sandbox/folders.ts";
+import { provideTools } from "../jobs/tools.ts";
+import { failureOf, gist } from "./check-result.ts";
 import type { Base, Project, ProofContext, WorkingCopy } from "./context.ts";
-import { buildsOf, memoryOf, recall } from "./memory.ts";
-import { ecosystemsOf } from "./plan.ts";
-import { failureOf, gist, runIn } from "./run-check.ts";
+import { buildsOf, lockfilesOf, recall } from "./memory.ts";
+import { ecosystemsNamed } from "./packages.ts";
+import { runIn } from "./run-command.ts";
 import { serveSiblings, siblingEnv, siblingPaths } from "./serve-siblings.ts";
 import { CACHE, copyWarmCache } from "./warm-cache.ts";
 
-type Recipe = Pick<Base, "project" | "plan" | "products">;
+type Layout = Pick<Base, "project" | "recipe" | "products">;
 
 export interface SetupFailure {
   command: string;
   detail: string;
-  refusedHosts: string[];
+  /** No package at all could be set up. */
+  whole: boolean;
 }
 
 const CLONE_CONFIG = `[user]\nname = heartbeat\nemail = heartbeat@localhost
@@ -31,27 +34,34 @@ const NEVER_SOURCE = [
 ];
 
 /** Undoes what set-up did to tracked files and to the hooks, and hides what it added. */
-const TIDY = `git config --local --unset-all core.hooksPath; rm -rf .git/hooks; git checkout -q -- . ;
+export const TIDY = `git config --local --unset-all core.hooksPath; rm -rf .git/hooks; git checkout -q -- . ;
 git -c core.quotePath=false ls-files -o --directory --no-empty-directory --exclude-standard | sed 's/[][*?\\\\ ]/\\\\&/g; s|^|/|' >.git/added &&
 cat .git/added >>.git/info/exclude; rm -f .git/added`;
 
-/** Describes a folder that `openWorkingCopy` made, and touches nothing in it. */
-export function workingCopyAt(context: ProofContext, { project, plan }: Recipe, folder: string): WorkingCopy {
+/** A folder's layout, with no tools yet. */
+function placeIn(context: ProofContext, { project, recipe }: Layout, folder: string): WorkingCopy {
   const inside = context.sandbox.inside(folder);
   const cache = join(inside, CACHE);
-  const ecosystems = ecosystemsOf(plan).map(({ env }) => env(cache, project.siblings));
+  const ecosystems = ecosystemsNamed(recipe.ecosystems).map(({ env }) => env(cache, project.siblings));
   return {
     folder,
     cwd: `src/${project.name}`,
     readOnly: siblingPaths(project.siblings),
     env: Object.assign(siblingEnv(project.siblings, inside), ...ecosystems),
+    hosts: project.overrides.hosts,
   };
+}
+
+/** Describes a folder that `openWorkingCopy` made, with the proof's tools and services. It touches nothing in it. */
+export async function workingCopyAt(context: ProofContext, layout: Layout, folder: string): Promise<WorkingCopy> {
+  const { tools, services } = layout.recipe.copy;
+  return { ...placeIn(context, layout, folder), tools: await provideTools(context, tools), services };
 }
 
 /** A fresh folder with a clone of `revision` and its dependencies. If set-up fails there, the clone is still given. */
 export async function openWorkingCopy(
   context: ProofContext,
-  base: Base,
+  base: Layout,
   revision: Revision,
   folder: string,
 ): Promise<WorkingCopy> {
@@ -64,19 +74,34 @@ export async function openWorkingCopy(
 /** No command has run in the result yet, so the harness may still use git in it. */
 export async function layOut(
   context: ProofContext,
-  recipe: Recipe,
+  layout: Layout,
   revision: Revision,
   folder: string,
 ): Promise<WorkingCopy> {
-  const { project, products } = recipe;
-  const copy = workingCopyAt(context, recipe, folder);
+  await checkOutInto(context, layout, revision, folder, true);
+  return workingCopyAt(context, layout, folder);
+}
+
+/** Some tools read the repository's name from its remote. Nothing can be fetched from this one, or pushed to it. */
+const originOf = ({ org, name }: Project): string =>
+  `[remote "origin"]\nurl = https://github.com/${org ?? "local"}/${encodeURIComponent(name)}.git\nfetch = +refs/heads/*:refs/remotes/origin/*\n`;
+
+export async function checkOutInto(
+  context: ProofContext,
+  layout: Layout,
+  revision: Revision,
+  folder: string,
+  withCache: boolean,
+): Promise<WorkingCopy> {
+  const { project, products } = layout;
+  const copy = placeIn(context, layout, folder);
   const clone = join(folder, copy.cwd);
   await removeFolder(folder);
   await checkOut(revision, clone);
   await serveSiblings(project.siblings, folder, context.sandbox.inside(folder));
-  await copyWarmCache(context, project, folder);
+  if (withCache) await copyWarmCache(context, project, folder);
 
-  appendFileSync(join(clone, ".git/config"), CLONE_CONFIG);
+  appendFileSync(join(clone, ".git/config"), CLONE_CONFIG + originOf(project));
   mkdirSync(join(clone, ".git/info"), { recursive: true });
   const own = products.map((path) => `/${path.replace(/[[\]*?\\ ]/g, "\\$&")}`);
   writeFileSync(join(clone, ".git/info/exclude"), `${[...NEVER_SOURCE, ...own].join("\n")}\n`);
@@ -89,21 +114,26 @@ export async function layOut(
   return copy;
 }
 
-export const lockfilesOf = (context: ProofContext, project: Project): string =>
-  join(memoryOf(context, project), "lockfiles.json");
-
-/** Runs in every clone, from the warm downloads: install scripts build the source too, and that must be this commit's. */
-export async function setUp(context: ProofContext, { plan }: Recipe, copy: WorkingCopy): Promise<SetupFailure | null> {
-  if (plan.setup.length === 0) return null;
-  let failure: SetupFailure | null = null;
-  for (const command of plan.setup) {
-    const ran = await runIn(context, copy, command, { network: { registries: true, github: true } });
-    if (ran.exit === 0) continue;
-    failure = { command, detail: failureOf(context, ran), refusedHosts: ran.refusedHosts };
-    break;
-  }
+/**
+ * Runs in every clone, from the warm downloads: install scripts build the source too, and that must be this commit's.
+ * A package that fails does not stop the others.
+ */
+export async function setUp(
+  context: ProofContext,
+  { recipe }: Layout,
+  copy: WorkingCopy,
+): Promise<SetupFailure | null> {
+  if (recipe.copy.setup.length === 0) return null;
+  const failures: Omit<SetupFailure, "whole">[] = [];
+  for (const commands of recipe.copy.setup)
+    for (const command of commands) {
+      const ran = await runIn(context, copy, command, { network: { registries: true, github: true } });
+      if (ran.exit === 0) continue;
+      failures.push({ command, detail: failureOf(ran, context.checkTimeoutMs) });
+      break;
+    }
   await runIn(context, copy, TIDY, { network: { registries: false } });
-  return failure;
+  return failures[0] ? { ...failures[0], whole: failures.length === recipe.copy.setup.length } : null;
 }
 
 /** Lends the repository's one scratch folder, so that a kill leaves at most one behind. */

@@ -1,20 +1,24 @@
 import { join } from "node:path";
 import { prepareBase } from "../../core/proof/base.ts";
-import type { Base, ProofContext, Sibling, Unusable } from "../../core/proof/context.ts";
+import type { Base, Project, ProofContext, Sibling, Unusable } from "../../core/proof/context.ts";
 import { detectSiblings } from "../../core/proof/siblings.ts";
+import { protectedAt } from "../git/guides.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, named, type OrgRepo } from "../harness/org.ts";
+import { HOUR } from "../rules/time.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
 import { repoKey } from "../state/tasks.ts";
 
-export const workshopOf = ({ sandbox, clock, inTurn, settings, progress }: Harness): ProofContext => ({
+export const workshopOf = ({ sandbox, clock, inTurn, settings, progress, onSample }: Harness): ProofContext => ({
   sandbox,
   clock,
   inTurn,
   progress,
   cacheDir: settings.CACHE_DIR,
   checkTimeoutMs: settings.CHECK_TIMEOUT,
+  proofTimeoutMs: settings.PROOF_TIMEOUT ?? Math.max(HOUR, 3 * settings.CHECK_TIMEOUT),
+  trustsWorkflows: onSample,
   settingsStamp: settings.config.stamp,
 });
 
@@ -62,6 +66,24 @@ async function siblingsOf(
   return { served, withheld };
 }
 
+export async function projectOf(
+  { settings }: Harness,
+  repo: OrgRepo,
+  revision: Revision,
+  siblings: readonly Sibling[],
+): Promise<Project> {
+  const { setup, checks, test, fixers, protect, tools, services, hosts } = repo.settings;
+  return {
+    key: repoKey(repo.id),
+    name: repo.name,
+    org: settings.GITHUB_ORG,
+    defaultBranch: repo.defaultBranch,
+    revision,
+    overrides: { setup, checks, test, fixers, protect: await protectedAt(revision, protect), tools, services, hosts },
+    siblings,
+  };
+}
+
 /** A commit of a repository, set up and checked. One that is unusable raises the repository's one alert. */
 export async function baseOf(
   harness: Harness,
@@ -71,14 +93,7 @@ export async function baseOf(
 ): Promise<Base | Unusable> {
   await harness.sandbox.check();
   const { served, withheld } = await siblingsOf(harness, repo, at, org ?? (await allRepos(harness)));
-  const { setup, checks, test, fixers, protect, tools, services, hosts } = repo.settings;
-  const base = await prepareBase(workshopOf(harness), {
-    key: repoKey(repo.id),
-    name: repo.name,
-    revision: at,
-    overrides: { setup, checks, test, fixers, protect, tools, services, hosts },
-    siblings: served,
-  });
+  const base = await prepareBase(workshopOf(harness), await projectOf(harness, repo, at, served));
   if (base.usable) {
     await endAlert(harness, "repo-unusable", repo.id);
   } else {

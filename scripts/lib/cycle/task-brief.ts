@@ -1,3 +1,4 @@
+import { worthTelling } from "../../core/proof/check-result.ts";
 import type { Base } from "../../core/proof/context.ts";
 import { minutesOf } from "../agent/prompt.ts";
 import type { Remark } from "../forge/forge.ts";
@@ -47,16 +48,29 @@ async function conventions(base: Revision): Promise<string> {
   );
 }
 
-export function checksText({ checks }: Base): string {
+export function checksText({ results, recipe }: Base): string {
   const state = {
     passed: "",
     failed: " (already fails on the base)",
     timeout: " (times out on the base)",
     skipped: " (cannot run here)",
   };
-  return checks.length > 0
-    ? bullets(checks.map(({ command, status }) => code(command) + state[status]))
-    : "None were found.";
+  const lines = worthTelling(results).map(({ command, status }) =>
+    command.includes("\n")
+      ? `This script${state[status]}:\n\n${fenced(command, "sh").replace(/^/gm, "  ")}`
+      : code(command) + state[status],
+  );
+  const services = recipe.copy.services.map(({ kind, ports, env }) =>
+    [
+      kind,
+      ...ports.map((port) => `on port ${port}`),
+      ...Object.entries(env).map(([name, value]) => code(`${name}=${value}`)),
+    ].join(" "),
+  );
+  return paragraphs(
+    bullets([...new Set(lines)]) || "None were found.",
+    services.length > 0 && `These are running on localhost: ${services.join("; ")}.`,
+  );
 }
 
 /** A finding is for those who build the change. Reviews and replies are posted, so their sessions do without. */

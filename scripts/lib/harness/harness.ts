@@ -25,6 +25,8 @@ export interface Harness extends Store {
   readonly stopping: AbortSignal;
   /** What the owner narrowed a review or a release to. */
   readonly only?: { repoId: string; task?: string };
+  /** It works on heartbeat's own sample, whose workflows may run without a sandbox. */
+  readonly onSample?: boolean;
   /** When this run began. */
   readonly openedAt: number;
 }

@@ -1,84 +1,76 @@
-import type { ProofContext, Unusable, WorkingCopy } from "../../core/proof/context.ts";
-import type { Check } from "../../core/proof/plan.ts";
-import { type CheckResult, runCheck } from "../../core/proof/run-check.ts";
-import type { SetupFailure } from "../../core/proof/working-copy.ts";
+import { brief, type CheckResult, testsRun, worthTelling } from "../../core/proof/check-result.ts";
+import type { Unusable } from "../../core/proof/context.ts";
 import { isRed } from "../rules/proof.ts";
 import { code, count, fenced, paragraphs } from "../rules/text.ts";
 import { finding, hindered, type Phase, type QaFinding, ran, skipped } from "./report.ts";
-import { failingTest, testCounter } from "./test-counts.ts";
 
 const MAX_NAMED = 10;
 /** The owner's `checks` have no role, and a type checker counts as a linter elsewhere. */
 const BUILDS = /\b(build|compile|type-?check|types|tsc|mypy|pyright|cargo check)\b/;
 
-function findingOf({ role, command }: Check, { detail, broken }: CheckResult): QaFinding {
-  const blocks = role === "test" || role === "build" || broken || BUILDS.test(command);
+function findingOf({ role, command, detail, broken, tests }: CheckResult): QaFinding {
+  const blocks = role !== "lint" || broken || BUILDS.test(command);
+  const name = brief(command);
+  // The end of a long run's output seldom says which test it was.
+  const failed = [...new Set(tests?.failed)].slice(0, MAX_NAMED);
   const why = paragraphs(
-    `${code(command)} fails. Done means that it passes, with no check loosened.`,
-    fenced(detail, "text"),
+    `${code(name)} fails. Done means that it passes, with no check loosened.`,
+    fenced(paragraphs(failed.length > 0 && `Failed: ${failed.join("; ")}`, detail), "text"),
   );
-  const found = finding(blocks ? "block" : "fix", command, `Make ${code(command)} pass`, why);
+  const found = finding(blocks ? "block" : "fix", name, `Make ${code(name)} pass`, why);
   return { ...found, ...(blocks ? { size: "medium" } : { kind: "lint" }) };
 }
 
-async function runPhase(
-  name: "build" | "tests",
-  checks: readonly Check[],
-  run: (check: Check) => Promise<CheckResult>,
-): Promise<Phase> {
-  const results = await Array.fromAsync(checks, async (check) => ({ check, verdict: await run(check) }));
-  const unrun = results.filter(({ verdict }) => verdict.status === "skipped");
-  const reasons = unrun.map(({ check, verdict }) => `${code(check.command)} did not run: ${verdict.detail}`);
-  if (unrun.length === checks.length) return hindered(name, reasons.join("; "));
-  const red = results.filter(({ verdict }) => isRed(verdict.status));
-  const done = checks.length - unrun.length;
+function phaseOf(name: "build" | "tests", results: readonly CheckResult[]): Phase {
+  const unrun = results.filter(({ status }) => status === "skipped");
+  const reasons = unrun.map(({ command, detail }) => `${code(brief(command))} did not run: ${detail.split("\n")[0]}`);
+  if (unrun.length === results.length) return hindered(name, reasons.join("; "));
+  const red = results.filter(({ status }) => isRed(status));
+  const done = results.length - unrun.length;
   const summary = [`${done - red.length} of ${count(done, "command")} passed`, ...reasons].join("; ");
-  if (unrun.length > 0 && red.length === 0) return hindered(name, summary);
-  return ran(
-    name,
-    summary,
-    red.map(({ check, verdict }) => findingOf(check, verdict)),
-  );
+  return unrun.length > 0 && red.length === 0 ? hindered(name, summary) : ran(name, summary, red.map(findingOf));
 }
 
-export async function buildPhase(shop: ProofContext, copy: WorkingCopy, all: readonly Check[]): Promise<Phase> {
-  const checks = all.filter(({ role }) => role !== "test");
-  if (checks.length === 0)
-    return skipped("build", "no build or lint command was found; `checks` in repos.toml names some");
-  return runPhase("build", checks, (check) => runCheck(shop, copy, check));
-}
-
-export async function testPhase(shop: ProofContext, copy: WorkingCopy, all: readonly Check[]): Promise<Phase> {
-  const checks = all.filter(({ role }) => role === "test");
-  if (checks.length === 0) return skipped("tests", "no tests were found; `test` in repos.toml names their command");
-  const counter = testCounter();
-  // Go names each test only when it is verbose, and gives no totals.
-  const verbose = { ...copy, env: { ...copy.env, GOFLAGS: `${copy.env.GOFLAGS ?? ""} -v`.trim() } };
-  const phase = await runPhase("tests", checks, async (check) => {
-    const failing = new Set<string>();
-    const verdict = await runCheck(shop, verbose, check, (line) => {
-      counter.read(line);
-      const name = failingTest(line);
-      if (name && failing.size < MAX_NAMED) failing.add(name);
-    });
-    // The end of a long run's output seldom says which test it was.
-    const named = isRed(verdict.status) && failing.size > 0 && `Failed: ${[...failing].join("; ")}`;
-    return { ...verdict, detail: paragraphs(named, verdict.detail) };
-  });
-  const counts = counter.counts();
+function testPhase(results: readonly CheckResult[]): Phase {
+  if (results.length === 0) return skipped("tests", "no tests were found; `test` in repos.toml names their command");
+  const phase = phaseOf("tests", results);
   if (phase.status === "skipped") return phase;
-  if (!counts) return { ...phase, summary: `${phase.summary}, with no count of tests in the output` };
-  const { passed, failed, skipped: left } = counts;
-  if (passed + failed === 0 && phase.status === "passed") return skipped("tests", "the test command ran no test");
-  return { ...phase, counts, summary: `${passed} passed, ${failed} failed, ${left} skipped (${phase.summary})` };
+  if (results.every(({ tests }) => !tests))
+    return { ...phase, summary: `${phase.summary}, with no count of tests in the output` };
+  const sum = (kind: "passed" | "failed" | "skipped"): number =>
+    results.reduce((total, { tests }) => total + (tests?.counts[kind] ?? 0), 0);
+  const counts = { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") };
+  if (counts.passed + counts.failed === 0 && phase.status === "passed")
+    return skipped("tests", "the test command ran no test");
+  return {
+    ...phase,
+    counts,
+    summary: `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped (${phase.summary})`,
+  };
 }
 
-/** The first two phases, where nothing could be run. Only a missing tool is not the repository's fault. */
-export function unbuilt(trouble: Unusable | SetupFailure): Phase[] {
-  const cause =
-    "cause" in trouble ? trouble.cause : `${code(trouble.command)} fails:\n\n${fenced(trouble.detail, "text")}`;
-  if ("cause" in trouble && !/ cannot be (set up|built): /.test(cause))
-    return [hindered("build", cause), hindered("tests", cause)];
+/** The first two phases, from a run of the repository's recipe. */
+export function checkPhases(all: readonly CheckResult[]): Phase[] {
+  const results = worthTelling(all);
+  const unready = results.find(({ role, status }) => role === "setup" && isRed(status));
+  if (unready && results.every(({ status }) => status !== "passed"))
+    return notBuilt(`${code(brief(unready.command))} fails:\n\n${fenced(unready.detail, "text")}`);
+  const { tests = [], others = [] } = Object.groupBy(results, (result) =>
+    result.role === "test" || testsRun(result) > 0 ? "tests" : "others",
+  );
+  return [
+    others.length > 0
+      ? phaseOf("build", others)
+      : skipped("build", "no build or lint command was found; `checks` in repos.toml names some"),
+    testPhase(tests),
+  ];
+}
+
+function notBuilt(cause: string): Phase[] {
   const found = finding("block", "set-up", "Make a fresh clone set up and build", cause);
   return [ran("build", "it does not build", [found]), skipped("tests", "it does not build")];
 }
+
+/** The first two phases, where nothing could be run. What this machine lacks is not the repository's fault. */
+export const unbuilt = ({ cause, results }: Unusable): Phase[] =>
+  results.some(({ status }) => isRed(status)) ? notBuilt(cause) : [hindered("build", cause), hindered("tests", cause)];

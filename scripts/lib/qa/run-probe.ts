@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fromJson } from "../../core/ecosystems/manifest.ts";
 import { shellLine } from "../../core/jobs/shell.ts";
 import type { WorkingCopy } from "../../core/proof/context.ts";
-import { runIn } from "../../core/proof/run-check.ts";
+import { runIn } from "../../core/proof/run-command.ts";
 import { workshopOf } from "../cycle/base.ts";
 import type { Harness } from "../harness/harness.ts";
 import { MINUTE, SECOND } from "../rules/time.ts";

@@ -1,7 +1,10 @@
 import { join } from "node:path";
+import { runChecks } from "../../core/proof/checks-job.ts";
 import type { Base, WorkingCopy } from "../../core/proof/context.ts";
 import { readingRoom } from "../../core/proof/reading-room.ts";
-import { layOut, openWorkingCopy, setUp } from "../../core/proof/working-copy.ts";
+import { checksOf, forAnyShell, type Step } from "../../core/proof/recipe.ts";
+import { runIn } from "../../core/proof/run-command.ts";
+import { openWorkingCopy } from "../../core/proof/working-copy.ts";
 import { baseOf, workshopOf } from "../cycle/base.ts";
 import { listFiles } from "../git/revision.ts";
 import type { Proposer } from "../proposals/proposals.ts";
@@ -11,7 +14,7 @@ import { shortSha } from "../rules/text.ts";
 import { iso } from "../rules/time.ts";
 import { removeFolder } from "../sandbox/folders.ts";
 import { logEvent } from "../state/events.ts";
-import { buildPhase, testPhase, unbuilt } from "./checks.ts";
+import { checkPhases, unbuilt } from "./checks.ts";
 import { folderFor, keepReport } from "./keep-report.ts";
 import { lookAtSite } from "./look-at-site.ts";
 import { proposeFindings } from "./propose.ts";
@@ -31,16 +34,31 @@ async function buildAndTest(
   folder: string,
 ): Promise<{ phases: Phase[]; base?: Base; built?: Built }> {
   const { harness, repo, head, release } = subject;
-  const shop = workshopOf(harness);
+  const context = workshopOf(harness);
   const base = await baseOf(harness, repo, { ...head, sha: release?.base ?? head.sha });
   if (!base.usable) return { phases: unbuilt(base) };
-  const copy = await layOut(shop, base, head, folder);
-  const failure = await setUp(shop, base, copy);
-  if (failure) return { phases: unbuilt(failure) };
-  const { checks, ecosystems } = base.plan;
-  const phases = [await buildPhase(shop, copy, checks), await testPhase(shop, copy, checks)];
-  return { phases, base, built: { copy, tracked: await listFiles(head), isPlain: ecosystems.length === 0 } };
+  const { project, recipe, products } = base;
+  const since = project.revision.sha;
+  const { results } = await runChecks(context, {
+    project,
+    recipe,
+    products,
+    revision: head,
+    since,
+    timeoutMs: context.proofTimeoutMs,
+    of: "change",
+  });
+  const phases = checkPhases(results);
+  if (results.some(({ role, status }) => role === "setup" && status === "failed") && verdictOf(phases) === "BLOCK")
+    return { phases };
+  // A job leaves nothing behind, so the site is built once more where it can be served.
+  const copy = await openWorkingCopy(context, base, head, folder);
+  for (const command of new Set(checksOf(recipe).filter(buildsSite).map(forAnyShell)))
+    await runIn(context, copy, command);
+  return { phases, base, built: { copy, tracked: await listFiles(head), isPlain: recipe.ecosystems.length === 0 } };
 }
+
+const buildsSite = ({ role, origin }: Step): boolean => role === "build" || (role === "lint" && origin === "owner");
 
 async function examine(
   subject: Subject,

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { gist, runIn } from "../../core/proof/run-check.ts";
+import { gist } from "../../core/proof/check-result.ts";
+import { runIn } from "../../core/proof/run-command.ts";
 import { layOut, setUp, withScratch } from "../../core/proof/working-copy.ts";
 import { workshopOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";

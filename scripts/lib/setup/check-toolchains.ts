@@ -1,29 +1,24 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { findPackages, makePlan, type Plan } from "../../core/proof/plan.ts";
-import { gist } from "../../core/proof/run-check.ts";
+import { join } from "node:path";
+import { brief, gist, worthTelling } from "../../core/proof/check-result.ts";
 import { baseOf } from "../cycle/base.ts";
 import { git, initBare, resolveCommit } from "../git/git.ts";
 import { tryRemote } from "../git/remote.ts";
 import { listFiles, type Revision } from "../git/revision.ts";
-import { openTree } from "../git/tree.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, mirrorOf, named, type OrgRepo, workedOn } from "../harness/org.ts";
 import { Problem } from "../rules/problem.ts";
 import { isRed } from "../rules/proof.ts";
 import { count } from "../rules/text.ts";
-import { MINUTE } from "../rules/time.ts";
 import { removeFolder } from "../sandbox/folders.ts";
 import { lastWords } from "../sandbox/output.ts";
 import { orgMemory } from "../state/org-memory.ts";
 import { matches } from "../tenants/stay.ts";
 import { checkProtect } from "./check-protect.ts";
+import { checkRecipe, starter } from "./check-recipe.ts";
 import { type Depth, type Found, failure, failureFrom, note, ok, warning } from "./finding.ts";
 
 const OLDEST_GIT = "2.38.0";
-
-/** Why a tool does not start in the sandbox, or null. */
-type Start = (tool: string) => Promise<string | null>;
 
 async function checkGit(): Promise<void> {
   const version = Bun.which("git") && /\d+\.\d+\.\d+/.exec(await git("/", ["--version"]))?.[0];
@@ -61,61 +56,17 @@ async function glimpse(harness: Harness, repo: OrgRepo, scratch: string): Promis
   return { gitDir, sha: await git(gitDir, ["rev-parse", "FETCH_HEAD"]) };
 }
 
-function starter({ sandbox }: Harness, scratch: string): Start {
-  const folder = join(scratch, "tools");
-  mkdirSync(folder);
-  const faults = new Map<string, string | null>();
-  return async (tool) => {
-    if (!faults.has(tool)) {
-      const argv = [...tool.split(" "), tool === "go" ? "version" : "--version"];
-      const ran = await sandbox.run({ argv, folder, network: { registries: true }, timeoutMs: 2 * MINUTE });
-      faults.set(tool, ran.exit === 0 ? null : gist(ran.output) || ran.ended);
-    }
-    return faults.get(tool) ?? null;
-  };
-}
-
-/** rustup installs these apart from cargo. */
-const cargoParts = ({ checks }: Plan): string[] =>
-  checks.flatMap(({ command, ecosystem }) => (ecosystem && /\bcargo (clippy|fmt)\b/.exec(command)?.[0]) || []);
-
-async function look(harness: Harness, repo: OrgRepo, revision: Revision, start: Start): Promise<Found> {
-  const tree = await openTree(revision);
-  const packages = await findPackages(tree);
-  const plan = makePlan(tree, packages, repo.settings, (program) => harness.sandbox.which(program) !== null);
-  const table = `under [repos.${repo.name}] in ${join(dirname(harness.settings.config.file), "repos.toml")}`;
-  if (plan.checks.length === 0) {
-    const remedy = `Name its \`test\` command ${table}.`;
-    return warning(`${repo.name}: no checks were found, so its changes go unproven.`, remedy);
-  }
-  const missing = [...new Set(plan.checks.flatMap((check) => check.missing ?? []))];
-  if (missing.length > 0) {
-    const none = plan.checks.every((check) => check.missing);
-    const text = `${repo.name}: cron does not find ${missing.join(" or ")}, so ${none ? "it is" : "some of its checks are"} skipped.`;
-    const remedy = `Install ${missing.join(" and ")}, or set \`skip = true\` ${table}.`;
-    return { ...(none ? failure : warning)(text, remedy), missing };
-  }
-  const used = packages.filter(({ ecosystem }) => plan.checks.some((check) => check.ecosystem === ecosystem));
-  for (const tool of [...used.map(({ program }) => program), ...cargoParts(plan)]) {
-    const fault = await start(tool);
-    const remedy = tool.includes(" ")
-      ? "Run `rustup component add clippy rustfmt`."
-      : "Install it afresh, or name the folders that it needs in SANDBOX_MOUNTS. See docs/sandbox.md.";
-    if (fault) return failure(`${repo.name}: \`${tool}\` does not start in the sandbox: ${fault}`, remedy);
-  }
-  return ok(`${repo.name}: ${plan.checks.map(({ command }) => command).join(" · ")}`);
-}
-
 /** What a tick does before it offers a repository any work, from cold caches. */
 async function build(harness: Harness, repo: OrgRepo, org: readonly OrgRepo[], scratch: string): Promise<Found> {
   const apart = { ...harness, stateDir: join(scratch, "state"), settings: { ...harness.settings, CACHE_DIR: scratch } };
   const head = (await headOf(apart, repo, "fresh")) as Revision;
   const base = await baseOf(apart, repo, head, org).finally(() => removeFolder(join(scratch, "builds")));
   if (!base.usable) return failure(`${base.cause}.`, base.remedy);
-  const unsound = base.checks.find(({ status }) => status !== "passed");
-  if (!unsound) return ok(`${repo.name}: it was set up, and passed ${count(base.checks.length, "check")}.`);
+  const checks = worthTelling(base.results);
+  const unsound = checks.find(({ status }) => status !== "passed");
+  if (!unsound) return ok(`${repo.name}: it was set up, and passed ${count(checks.length, "check")}.`);
   return warning(
-    `${repo.name}: \`${unsound.command}\` ${isRed(unsound.status) ? "fails" : "is skipped"} on ${repo.defaultBranch}: ${gist(unsound.detail)}`,
+    `${repo.name}: \`${brief(unsound.command)}\` ${isRed(unsound.status) ? "fails" : "is skipped"} on ${repo.defaultBranch}: ${gist(unsound.detail)}`,
     "Mend that, or it proves nothing about a change.",
   );
 }
@@ -163,8 +114,11 @@ export async function* checkToolchains(harness: Harness, depth: Depth): AsyncGen
       try {
         const revision = await glimpse(harness, repo, scratch);
         if (revision) files.set(repo.name, await listFiles(revision));
-        const found = revision ? await look(harness, repo, revision, start) : note(`${repo.name}: it is empty.`);
+        const [found = note(`${repo.name}: it is empty.`), ...leftOut] = revision
+          ? await checkRecipe(harness, repo, revision, start)
+          : [];
         yield depth.build && found.status === "ok" ? await build(harness, repo, all, scratch) : found;
+        yield* leftOut;
       } catch (error) {
         const found = failureFrom(error);
         yield { ...found, text: `${repo.name}: ${found.text}` };

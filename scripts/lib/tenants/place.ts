@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { WorkingCopy } from "../../core/proof/context.ts";
 import { readingRoom } from "../../core/proof/reading-room.ts";
+import { checksOf, forAnyShell } from "../../core/proof/recipe.ts";
 import { openWorkingCopy } from "../../core/proof/working-copy.ts";
 import { baseOf, workshopOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
@@ -33,8 +34,15 @@ export async function layOutPlace({ harness, tenant }: Stay, repo: OrgRepo, head
   const base = await baseOf(harness, repo, head);
   if (!base.usable) throw new Problem("refused", base.cause);
   const copy = await openWorkingCopy(workshopOf(harness), base, head, folder);
-  const tests = base.plan.checks.filter(({ role, missing }) => role === "test" && !missing);
+  const lacking = base.results.filter(({ lacked }) => lacked === "tool").map(({ key }) => key);
+  const tests = [
+    ...new Set(
+      checksOf(base.recipe)
+        .filter(({ role, key }) => role === "test" && !lacking.includes(key))
+        .map(forAnyShell),
+    ),
+  ];
   // Each in a shell of its own, since one may change folder.
-  const HEARTBEAT_TEST = tests.map(({ command }) => (tests.length > 1 ? `(${command}\n)` : command)).join(" && ");
-  return { copy: { ...copy, env: { ...copy.env, ...names, HEARTBEAT_TEST } }, lockfiles: base.plan.lockfiles };
+  const HEARTBEAT_TEST = tests.map((command) => (tests.length > 1 ? `(${command}\n)` : command)).join(" && ");
+  return { copy: { ...copy, env: { ...copy.env, ...names, HEARTBEAT_TEST } }, lockfiles: base.recipe.lockfiles };
 }

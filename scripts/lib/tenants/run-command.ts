@@ -1,5 +1,6 @@
+import { refusal } from "../../core/proof/check-result.ts";
 import type { WorkingCopy } from "../../core/proof/context.ts";
-import { refusal, runIn } from "../../core/proof/run-check.ts";
+import { runIn } from "../../core/proof/run-command.ts";
 import { workshopOf } from "../cycle/base.ts";
 import type { Harness } from "../harness/harness.ts";
 import { fenced, oneLine, paragraphs, plain } from "../rules/text.ts";

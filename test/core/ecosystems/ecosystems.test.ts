@@ -18,7 +18,7 @@ testWith("cargo", "cargo-clippy")("Rust's base and heads, checked in turn, each 
   expect([...new Bun.Glob("**/*widget*").scanSync({ cwd: warm, dot: true, onlyFiles: false })]).toEqual([]);
 
   const wrong = await proofOf({ [file]: lib("return n + 1;", "double(2) == 4") });
-  expect(wrong.checks.map(({ head }) => head)).toEqual(["passed", "failed", "failed"]);
+  expect(wrong.checks.map(({ head }) => head)).toEqual(["failed", "failed"]);
   const fixed = await proofOf({ [file]: lib("n + n", "double(3) == 6") }, [file]);
   expect(fixed).toMatchObject({ outcome: "passed", regression: { proven: true } });
   const added = await proofOf({ [file]: `pub const N: u8 = 4;\n${lib("n + n", "double(2) == super::N")}` }, [file]);
@@ -57,7 +57,7 @@ testWith("go")("a Go fix is proven, and gofmt runs where CI names it", async () 
     ...ci('test -z "$(gofmt -l .)"'),
   };
   const { shop, base, proofOf } = await prepared(files);
-  expect(base.checks.map(({ status }) => status)).toEqual(["failed", "passed", "passed"]);
+  expect(Object.values(statuses(base))).toEqual(["failed", "passed"]);
   const check =
     'package w\n\nimport "testing"\n\nfunc TestD(t *testing.T) {\n\tif Double(3) != 6 {\n\t\tt.Fail()\n\t}\n}\n';
   expect((await proofOf({ "w.go": source("n + n"), "w_test.go": check }, ["w_test.go"])).regression.proven).toBe(true);
@@ -101,6 +101,6 @@ test("yarn installs and tests a package that names it", async () => {
     env: { YARN_DISABLE_SELF_UPDATE_CHECK: "true" },
   });
   const { base, proofOf } = await prepared({ ...manifest, ...part }, { shop });
-  expect([base.ecosystems, statuses(base)]).toEqual([["node (yarn)"], { "yarn test": "passed" }]);
+  expect([base.recipe.labels, statuses(base)]).toEqual([["node (yarn)"], { "yarn test": "passed" }]);
   expect((await proofOf({ "part/index.js": "throw 1" })).outcome).toBe("failed");
 });

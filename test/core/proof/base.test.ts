@@ -4,20 +4,20 @@ import { join } from "node:path";
 import { prepareBase } from "../../../scripts/core/proof/base.ts";
 import { DAY, HOUR } from "../../../scripts/lib/rules/time.ts";
 import { testWith } from "../../support/needs.ts";
-import { writeFiles } from "../../support/scratch.ts";
-import { changeTo, crate, packageJson, prepared, projectOf, statuses, workshop } from "./bench.ts";
+import { scratch, writeFiles } from "../../support/scratch.ts";
+import { changeTo, crate, packageJson, prepared, projectOf, started, statuses, workshop } from "./bench.ts";
 
 test("a base is checked once, however many ask at a time", async () => {
   const [shop, project] = [workshop(), projectOf({ a: "" }, { test: "echo checking" })];
   const bases = await Promise.all([1, 2, 3].map(() => prepareBase(shop, project)));
   shop.time += 100 * DAY;
   expect(await prepareBase(shop, project)).toEqual(bases[0]);
-  expect(shop.commands.filter(({ argv }) => argv.join().includes("checking"))).toHaveLength(1);
+  expect(started(shop)).toEqual(["echo checking"]);
 });
 
 test("red checks leave a base usable, and a missing tool is skipped with the reason", async () => {
   const { base } = await prepared({ a: "" }, { overrides: { checks: ["no-such-linter"], test: "echo wrong; false" } });
-  expect(base.checks).toMatchObject([
+  expect(base.results).toMatchObject([
     { status: "skipped", detail: expect.stringContaining("no-such-linter") },
     { status: "failed", detail: "wrong" },
   ]);
@@ -26,14 +26,14 @@ test("red checks leave a base usable, and a missing tool is skipped with the rea
 test("a check that hangs is a timeout that names the setting", async () => {
   const shop = Object.assign(workshop(), { checkTimeoutMs: 200 });
   const { base } = await prepared({ a: "" }, { shop, overrides: { test: "sleep 100" } });
-  expect(base.checks[0]).toMatchObject({ status: "timeout", detail: expect.stringContaining("CHECK_TIMEOUT") });
+  expect(base.results[0]).toMatchObject({ status: "timeout", detail: expect.stringContaining("CHECK_TIMEOUT") });
 });
 
 test("a base that cannot be set up is tried again after some hours, or when the settings change", async () => {
   const [shop, project] = [workshop(), projectOf({ a: "" }, { setup: ["echo error: no database here; false"] })];
   const attempts = async () => {
     expect((await prepareBase(shop, project)).cause).toEndWith("failed: error: no database here");
-    return shop.commands.filter(({ network }) => network.github).length;
+    return shop.commands.length;
   };
   expect([await attempts(), await attempts()]).toEqual([1, 1]);
   shop.time += 7 * HOUR;
@@ -44,29 +44,35 @@ test("a base that cannot be set up is tried again after some hours, or when the 
 
 test("a host that the sandbox refused is named, with the setting that allows it", async () => {
   const shop = workshop();
-  shop.sandbox.run = async () => ({ ended: "exited", exit: 1, output: "403", refusedHosts: ["cdn.example"] });
+  shop.sandbox.run = async () => ({
+    ended: "exited",
+    exit: 1,
+    output: "GET https://cdn.example/a: 403",
+    refusedHosts: ["cdn.example"],
+  });
   expect(await prepareBase(shop, projectOf({ a: "" }, { setup: ["./fetch"] }))).toMatchObject({
-    cause: expect.stringContaining("refused cdn.example"),
-    remedy: expect.stringContaining("SANDBOX_HOSTS"),
+    cause: expect.stringContaining("needs cdn.example, which the sandbox refused"),
+    remedy: expect.stringContaining('hosts = ["cdn.example"]'),
   });
 });
 
 test("a registry that cannot be reached is not blamed on the default branch", async () => {
-  const shop = workshop();
-  const output = "warning: spurious network error (CONNECT tunnel failed, response 502)\nerror: failed to get `serde`";
-  shop.sandbox.run = async () => ({ ended: "exited", exit: 101, output, refusedHosts: [] });
-  expect(await prepareBase(shop, projectOf({ a: "" }, { setup: ["./fetch"] }))).toMatchObject({
-    cause: expect.stringContaining("failed: error: failed to get `serde`"),
+  const setup = ["echo 'warning: spurious network error (CONNECT tunnel failed, response 502)'; false"];
+  expect(await prepareBase(workshop(), projectOf({ a: "" }, { setup }))).toMatchObject({
+    cause: expect.stringContaining("It needs a host that could not be reached"),
     remedy: expect.stringContaining("network"),
   });
 });
 
 test("no toolchain makes a base unusable, but one missing of two only skips its checks", async () => {
   const files = { "Cargo.toml": crate("widget") };
-  const shop = workshop({ without: ["cargo"] });
-  expect((await prepareBase(shop, projectOf(files))).cause).toBe("widget needs cargo, which the sandbox cannot find");
+  const path = writeFiles(scratch(), { cargo: "#!/bin/sh\necho 'cargo: not found'; exit 127" });
+  const shop = workshop({ without: ["cargo", "rustc"], path });
+  expect((await prepareBase(shop, projectOf(files))).cause).toMatch(
+    /cannot run `cargo fetch`.*cargo: not found.*micromamba/,
+  );
   const { base } = await prepared({ ...files, ...packageJson({ test: "true" }) }, { shop });
-  expect(statuses(base)).toEqual({ "cargo build": "skipped", "cargo test": "skipped", "npm test": "passed" });
+  expect(statuses(base)).toMatchObject({ "cargo build": "skipped", "cargo test": "skipped", "npm test": "passed" });
 });
 
 testWith("cargo")("a base that does not compile is unusable, with the compiler's words", async () => {
@@ -88,7 +94,7 @@ test("what a kill leaves behind is cleared, and few bases are kept", async () =>
   const builds = join(shop.cacheDir, "builds/widget");
   writeFiles(builds, { "run/src/widget/stale": "", "warm.old/half": "" });
   writeFileSync(join(builds, "bases", readdirSync(join(builds, "bases"))[0], "base.json"), '{"at":1,"val');
-  expect((await prepareBase(shop, project)).checks[0].status).toBe("passed");
+  expect((await prepareBase(shop, project)).results[0].status).toBe("passed");
   for (const a of "12345") await prepareBase(shop, { ...project, revision: changeTo(project, { a }) });
   expect(readdirSync(join(builds, "bases"))).toHaveLength(4);
   expect(readdirSync(builds)).not.toContain("run");

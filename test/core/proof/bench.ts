@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { prepareBase } from "../../../scripts/core/proof/base.ts";
+import { worthTelling } from "../../../scripts/core/proof/check-result.ts";
 import { prove } from "../../../scripts/core/proof/proof.ts";
 import { turns } from "../../../scripts/lib/state/turns.ts";
 import { SANDBOX } from "../../support/needs.ts";
@@ -9,8 +10,8 @@ import { scratch } from "../../support/scratch.ts";
 
 export const NOW = Date.parse("2026-06-15T12:00:00Z");
 
-/** A workshop that records its commands, has a clock to move, and in bubblewrap reaches no network at all. */
-export function workshop({ kind = SANDBOX, without = [], ...settings } = {}) {
+/** A workshop that records its commands, has a clock to move, and in bubblewrap reaches no network unless `online`. */
+export function workshop({ kind = SANDBOX, without = [], online = false, ...settings } = {}) {
   const real = sandboxOf(kind, settings);
   const shop = {
     time: NOW,
@@ -19,13 +20,17 @@ export function workshop({ kind = SANDBOX, without = [], ...settings } = {}) {
     inTurn: turns(),
     cacheDir: scratch(),
     checkTimeoutMs: 120_000,
-    progress: () => {},
+    proofTimeoutMs: 600_000,
+    trustsWorkflows: SANDBOX === "none",
+    said: [],
+    progress: (text) => shop.said.push(text),
     sandbox: {
       ...real,
-      which: (program) => (without.includes(program) ? null : real.which(program)),
+      which: (program) =>
+        [...without, ...(online ? [] : ["micromamba"])].includes(program) ? null : real.which(program),
       run(command) {
         shop.commands.push(command);
-        return real.run({ ...command, network: { registries: false } });
+        return real.run(online ? command : { ...command, network: { registries: false } });
       },
     },
   };
@@ -37,6 +42,8 @@ export const headOf = (gitDir) => ({ gitDir, sha: ownerGit(gitDir, "rev-parse", 
 export const projectOf = (files, overrides = {}, siblings = []) => ({
   key: "widget",
   name: "widget",
+  org: "acme",
+  defaultBranch: "main",
   revision: headOf(makeRepository(files)),
   overrides: { protect: [], ...overrides },
   siblings,
@@ -52,12 +59,13 @@ export async function prepared(files, { overrides, siblings, shop = workshop() }
   const project = projectOf(files, overrides, siblings);
   const base = await prepareBase(shop, project);
   if (!base.usable) throw new Error(base.cause);
-  const proofOf = (changed, tests) =>
-    prove(shop, base, { revision: changeTo(project, changed), kind: tests ? "bug" : "feature", tests: tests ?? [] });
+  const proofOf = (changed, tests, kind = tests ? "bug" : "feature") =>
+    prove(shop, base, { revision: changeTo(project, changed), kind, tests: tests ?? [] });
   return { shop, project, base, proofOf, warm: join(shop.cacheDir, "builds/widget/warm") };
 }
 
-export const statuses = (base) => Object.fromEntries(base.checks.map(({ command, status }) => [command, status]));
+export const statuses = (base) =>
+  Object.fromEntries(worthTelling(base.results).map(({ command, status }) => [command, status]));
 
 export const textAt = ({ gitDir, sha }, path) => ownerGit(gitDir, "show", `${sha}:${path}`);
 
@@ -67,6 +75,23 @@ export const ci = (...commands) => ({
     jobs: { test: { "runs-on": "ubuntu-latest", steps: commands.map((run) => ({ run })) } },
   }),
 });
+
+/** A workflow that a pull request starts. A job is its steps, or itself, and runs on Linux. A step is its script, or itself. */
+export function workflow(jobs, more = {}, name = "ci") {
+  const whole = (given) => {
+    const job = Array.isArray(given) ? { steps: given } : given;
+    const steps = job.steps?.map((step) => (typeof step === "string" ? { run: step } : step));
+    return job.uses ? job : { "runs-on": "ubuntu-latest", ...job, steps };
+  };
+  const all = Object.fromEntries(Object.entries(jobs).map(([id, job]) => [id, whole(job)]));
+  return { [`.github/workflows/${name}.yml`]: JSON.stringify({ on: "pull_request", ...more, jobs: all }) };
+}
+
+/** The checks that have been started, in order. */
+export const started = (shop) =>
+  shop.said
+    .map((text) => text.replace("widget: ", ""))
+    .filter((text) => !/^setting up$|^\d+ checks? pass|^no checks/.test(text));
 
 export const packageJson = (scripts, more = {}) => ({
   "package.json": JSON.stringify({ name: "widget", version: "1.0.0", scripts, ...more }),

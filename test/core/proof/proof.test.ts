@@ -20,16 +20,9 @@ test.each([...new Set([SANDBOX, "none"])])("each change gets its own verdict, al
   expect(good).toMatchObject({ outcome: "passed", cause: null, regression: null });
 });
 
-test("only set-up may reach GitHub", async () => {
-  const { shop, proofOf } = await ready({ setup: ["true fetch"] });
-  await proofOf({ answer: "42" });
-  const reaching = shop.commands.filter(({ network }) => network.github);
-  expect(reaching.map(({ argv }) => argv.at(-1).split("\n").at(-1))).toEqual(["true fetch", "true fetch"]);
-});
-
 test("red on the base is reported and not held against a change", async () => {
   const proof = await (await ready({ checks: ["false"] })).proofOf({ answer: "42" });
-  expect(proof.outcome).toBe("passed");
+  expect(proof).toMatchObject({ outcome: "partial", gaps: [{ text: "`false` is red on the base too.", job: null }] });
   expect(proof.checks[0]).toMatchObject({ command: "false", base: "failed", head: "failed" });
 });
 
@@ -56,8 +49,8 @@ test("a change is not blamed for a tool that was upgraded since its base was che
   const { proofOf, project } = await ready({ checks: ['"$LINTER"'] }, shop);
   writeFiles(tools, { linter: "#!/bin/sh\nexit 1" });
   shop.time += DAY;
-  expect((await proofOf({ answer: "42" })).outcome).toBe("passed");
-  expect((await prepareBase(shop, project)).checks[0].status).toBe("failed");
+  expect((await proofOf({ answer: "42" })).outcome).toBe("partial");
+  expect((await prepareBase(shop, project)).results[0].status).toBe("failed");
 });
 
 test("a change is not blamed when the base's set-up now fails too", async () => {

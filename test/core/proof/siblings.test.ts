@@ -65,7 +65,7 @@ testWith("bwrap")("siblings are read-only, and only their own addresses are redi
     "git ls-remote --get-url https://github.com/acme/core-utils | grep -x https://github.com/acme/core-utils",
   ];
   const { base } = await prepared({ a: "" }, { siblings: core(), overrides: { checks } });
-  expect(base.checks.map(({ detail }) => detail)).toEqual(["", "", ""]);
+  expect(base.results.map(({ detail }) => detail)).toEqual(["", "", ""]);
 });
 
 testWith("bwrap")("a submodule that is a sibling is checked out", async () => {
@@ -76,5 +76,5 @@ testWith("bwrap")("a submodule that is a sibling is checked out", async () => {
   ownerGit(folder, "update-index", "--add", "--cacheinfo", `160000,${siblings[0].revision.sha},c`);
   ownerGit(folder, "commit", "-qm", "Add core");
   const project = { ...projectOf({ a: "" }, { test: "grep NEW c/src/lib.rs" }, siblings), revision: headOf(folder) };
-  expect((await prepareBase(workshop(), project)).checks).toMatchObject([{ status: "passed" }]);
+  expect((await prepareBase(workshop(), project)).results).toMatchObject([{ status: "passed" }, { status: "passed" }]);
 });

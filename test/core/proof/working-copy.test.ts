@@ -36,6 +36,6 @@ test("writing to a working copy's cache leaves the warm one alone", async () => 
 test("a folder that is adopted is described the same, and keeps its changes", async () => {
   const { shop, base, copy, run } = await opened({ a: "" }, { test: "true" });
   await run("echo half >a");
-  expect(workingCopyAt(shop, base, copy.folder)).toEqual(copy);
+  expect(await workingCopyAt(shop, base, copy.folder)).toEqual(copy);
   expect(await run("cat a")).toBe("half\n");
 });

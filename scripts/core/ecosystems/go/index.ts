@@ -1,5 +1,6 @@
 import type { Ecosystem } from "../ecosystem.ts";
 import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
+import { commands } from "./commands.ts";
 import { detect } from "./detect.ts";
 import { goTest } from "./runners.ts";
 
@@ -19,6 +20,7 @@ export const go: Ecosystem = {
       GOPRIVATE: siblings.map(({ org, name }) => `github.com/${org}/${name}`).join(","),
     }),
   }),
+  commands,
   detect,
   async tools(tree) {
     const goMod = await tree.read("go.mod");

@@ -1,6 +1,7 @@
 import type { Ecosystem } from "../ecosystem.ts";
 import { looksLikeTest, OTHER_CODE } from "../test-files.ts";
-import { detect, MAKEFILES } from "./detect.ts";
+import { commands, MAKEFILES } from "./commands.ts";
+import { detect } from "./detect.ts";
 
 export const make: Ecosystem = {
   name: "make",
@@ -8,6 +9,7 @@ export const make: Ecosystem = {
   lockfiles: [],
   sources: /$^/,
   env: () => ({}),
+  commands,
   detect,
   tools: async () => ["make"],
   hasTests: async (tree) => tree.files.some((path) => OTHER_CODE.test(path) && looksLikeTest(path)),

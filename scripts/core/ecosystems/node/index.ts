@@ -1,5 +1,6 @@
 import type { Ecosystem } from "../ecosystem.ts";
 import { looksLikeTest } from "../test-files.ts";
+import { commands } from "./commands.ts";
 import { detect } from "./detect.ts";
 import { LOCKFILES } from "./managers.ts";
 import { RUNNERS } from "./runners.ts";
@@ -26,6 +27,7 @@ export const node: Ecosystem = {
     COREPACK_ENABLE_AUTO_PIN: "0",
     HUSKY: "0",
   }),
+  commands,
   detect,
   tools,
   hasTests: async (tree) => tree.files.some(isTest),

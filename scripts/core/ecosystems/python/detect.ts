@@ -1,30 +1,22 @@
 import type { Tree } from "../../../lib/git/tree.ts";
 import { shellLine } from "../../jobs/shell.ts";
-import type { Ci, CiCommand } from "../ci.ts";
 import { fromToml, list, type Table, table } from "../manifest.ts";
-import { commandsFor, type Package, type Role, type Step, withDefaults } from "../package.ts";
+import type { Package, UsualCheck } from "../package.ts";
 
 const PYTHON = ".venv/bin/python";
 const PIP = `{ ${PYTHON} -m pip --version || ${PYTHON} -m ensurepip; } >/dev/null && ${PYTHON} -m pip install -q`;
 const FOR_DEVELOPMENT = /^(dev|develop|development|tests?|testing|lint|typing)$/;
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_/](dev|tests?|base|lint))?\.txt$/;
 
-const CHECKS: [RegExp, Role][] = [
-  [/^(ruff format|black) (.* )?--(check|diff)\b/, "format"],
-  [/^(ruff check|flake8|mypy)( (?!.*--fix)|$)/, "lint"],
-  [/^(pytest|unittest)( |$)/, "test"],
-];
+const LAUNCHER =
+  /^((uv|poetry) run (--(frozen|locked|no-sync|all-extras|dev|(extra|group|python) \S+) )*|uvx )?(python3? -m )?/;
 
-interface PythonStep extends Step {
-  words: string[];
-}
-
-export async function detect(tree: Tree, ci: Ci): Promise<Package | null> {
+export async function detect(tree: Tree, ci: readonly string[]): Promise<Package | null> {
   if (!tree.files.some((path) => path.endsWith(".py"))) return null;
   const project = fromToml(await tree.read("pyproject.toml"));
   const requirements = tree.files.filter((path) => REQUIREMENTS.test(path));
   const settings = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini", ".pre-commit-config.yaml", ...requirements];
-  const text = [ci.text, ...(await Promise.all(settings.map(tree.read)))].join("\n");
+  const text = [...ci, ...(await Promise.all(settings.map(tree.read)))].join("\n");
   const names = (tool: string, ...files: string[]): boolean =>
     tree.has(...files) || new RegExp(`\\b${tool}\\b`).test(text);
   // A formatter's settings alone do not ask for its linter.
@@ -33,25 +25,27 @@ export async function detect(tree: Tree, ci: Ci): Promise<Package | null> {
     "ruff" in table(project.tool) ||
     /\bruff check\b|ruff-action|id: ruff(-check)?\s/.test(text);
 
-  const fromCi = ci.commands.flatMap(recognise);
-  const usual = [
-    ...(ruff ? [["ruff", "check", "."]] : []),
-    ...(tree.has("mypy.ini", ".mypy.ini") || /^\[(tool\.)?mypy\]/m.test(text) ? [["mypy", "."]] : []),
-    ...(await testCommand(tree, names("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"))),
-  ].flatMap((words) => recognise({ words, env: "" }));
-  const checks = withDefaults(fromCi, usual);
+  const usual = (role: UsualCheck["role"], words: string[]): UsualCheck => ({ command: inVenv(words), role });
+  const tests = await testCommand(tree, names("pytest", "pytest.ini", "conftest.py", "tests/conftest.py"));
+  const checks = [
+    ...(ruff ? [usual("lint", ["ruff", "check", "."])] : []),
+    ...(tree.has("mypy.ini", ".mypy.ini") || /^\[(tool\.)?mypy\]/m.test(text) ? [usual("lint", ["mypy", "."])] : []),
+    ...tests.map((words) => usual("test", words)),
+  ];
 
   const manager = tree.has("uv.lock") ? "uv" : tree.has("poetry.lock") || table(project.tool).poetry ? "poetry" : "pip";
-  const tools = ["pytest", "ruff", "mypy", "black", "flake8"].filter((tool) =>
-    checks.some(({ command }) => command.includes(tool)),
+  const wordsOf = (line?: string): string[] | undefined => line?.replace(LAUNCHER, "").split(" ");
+  const calling = (pattern: RegExp): string[] => ci.filter((line) => pattern.test(line.replace(LAUNCHER, "")));
+  const formatChecks = calling(/^(ruff format|black) (.* )?--(check|diff)\b/);
+  const format = wordsOf(formatChecks[0])?.filter((word) => !/^--(check|diff)$/.test(word));
+  const tools = ["pytest", "ruff", "mypy", "black"].filter(
+    (tool) => format?.[0] === tool || checks.some(({ command }) => command.includes(tool)),
   );
-  const format = fromCi.find(({ role }) => role === "format")?.words.filter((word) => !/^--(check|diff)$/.test(word));
-  const paths = fromCi.find(({ words }) => words[0] === "ruff" && words[1] === "check")?.words.slice(2) ?? ["."];
+  const paths = wordsOf(calling(/^ruff check(?!.*--fix)/)[0])?.slice(2) ?? ["."];
   const ruffCheck =
     `ruff check ${shellLine(paths.filter((word) => !/^--output-format|^github$|^--diff$/.test(word)))}`.trim();
   return {
     label: manager === "pip" ? "python" : `python (${manager})`,
-    program: manager === "pip" ? "python3" : manager,
     setup: [...install(manager, tree, project, requirements), ...tools.map((tool) => provide(tool, manager))],
     lockfile: manager === "pip" ? undefined : `${manager}.lock`,
     checks,
@@ -60,7 +54,7 @@ export async function detect(tree: Tree, ci: Ci): Promise<Package | null> {
       tool: String(format[0]),
       command: inVenv(format),
       shown: shellLine(format),
-      enforcedBy: commandsFor("format", fromCi),
+      enforcedBy: formatChecks,
     },
     linter: ruff
       ? {
@@ -79,14 +73,6 @@ export async function detect(tree: Tree, ci: Ci): Promise<Package | null> {
 
 const inVenv = (words: readonly string[]): string =>
   (words[0] === "ruff" ? ".venv/bin/" : `${PYTHON} -m `) + shellLine(words);
-
-function recognise({ words: all, env }: Pick<CiCommand, "words" | "env">): PythonStep[] {
-  const launcher =
-    /^((uv|poetry) run (--(frozen|locked|no-sync|all-extras|dev|(extra|group|python) \S+) )*|uvx )?((python3?|coverage run) -m )?/;
-  const words = all.slice((launcher.exec(all.join(" "))?.[0] ?? "").split(" ").length - 1);
-  const role = CHECKS.find(([pattern]) => pattern.test(words.join(" ")))?.[1];
-  return role ? [{ command: env + inVenv(words), role, words }] : [];
-}
 
 async function testCommand(tree: Tree, namesPytest: boolean): Promise<string[][]> {
   const tests = tree.files.filter((path) => /(^|\/)(test[^/]*|[^/]*_test)\.py$/.test(path));

@@ -2,6 +2,7 @@ import type { Ecosystem } from "../ecosystem.ts";
 import { fromToml, table } from "../manifest.ts";
 import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { isTestData, looksLikeTest } from "../test-files.ts";
+import { commands } from "./commands.ts";
 import { detect } from "./detect.ts";
 import { RUNNERS } from "./runners.ts";
 
@@ -25,6 +26,7 @@ export const python: Ecosystem = {
     // Bytecode is matched to its source by size and whole seconds, which a quick edit defeats.
     PYTHONDONTWRITEBYTECODE: "1",
   }),
+  commands,
   detect,
   async tools(tree) {
     const manifest = fromToml(await tree.read("pyproject.toml"));

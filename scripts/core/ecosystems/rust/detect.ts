@@ -1,19 +1,8 @@
 import type { Tree } from "../../../lib/git/tree.ts";
 import { shellLine } from "../../jobs/shell.ts";
-import type { Ci, CiCommand } from "../ci.ts";
 import { fromJson, fromToml, type Table, table } from "../manifest.ts";
-import { commandsFor, type Linter, type Package, type Role, type Step, withDefaults } from "../package.ts";
+import type { Linter, Package } from "../package.ts";
 import { cargoUpdater } from "./update.ts";
-
-const SUBCOMMANDS = new Map<string, Role>([
-  ["fmt", "format"],
-  ["build", "build"],
-  ["check", "build"],
-  ["clippy", "lint"],
-  ["doc", "lint"],
-  ["test", "test"],
-  ["nextest", "test"],
-]);
 
 /** The first release of each edition: all that a crate without `rust-version` is known to require. */
 const EDITIONS: Record<string, string> = { 2021: "1.56", 2024: "1.85" };
@@ -24,32 +13,36 @@ const KEEP_MIRRORS =
 /** For scripts that look for `target/debug`. */
 const LINK_TARGET = '[ -e target ] || { mkdir -p "$CARGO_TARGET_DIR" && ln -s "$CARGO_TARGET_DIR" target; }';
 
-interface CargoStep extends Step {
-  /** Its variables, `cargo`, and its toolchain. */
+interface CargoCall {
+  line: string;
+  /** `cargo`, and its toolchain if that is nightly, which formats and lints differently. */
   cargo: string;
-  subcommand: string;
   args: string[];
 }
 
-export async function detect(tree: Tree, ci: Ci): Promise<Package | null> {
+function callsTo(subcommand: string, ci: readonly string[]): CargoCall[] {
+  return ci.flatMap((line) => {
+    const [, toolchain = "", called, rest = ""] = /^cargo (\+\S+ )?(\S+)(.*)/.exec(line) ?? [];
+    const args = rest.split(" ").filter((arg) => !/^(--verbose|-v+|\W*\$.*|)$/.test(arg));
+    return called === subcommand
+      ? [{ line, cargo: `cargo${toolchain.includes("nightly") ? ` ${toolchain.trim()}` : ""}`, args }]
+      : [];
+  });
+}
+
+export async function detect(tree: Tree, ci: readonly string[]): Promise<Package> {
   const manifest = fromToml(await tree.read("Cargo.toml"));
   const all = manifest.workspace ? " --workspace" : "";
-  const fromCi = ci.commands.flatMap(recognise);
-  const test: Step = { command: `cargo test${all}`, role: "test" };
-  const coversAll = ({ role, args, cargo }: CargoStep): boolean =>
-    role === "test" &&
-    !cargo.includes("+") &&
-    (args.some((arg) => /^--(workspace|all)$/.test(arg)) ||
-      (!(all && manifest.package) && !args.some((arg) => /^(-p|--package|--doc|--test|--no-run)\b/.test(arg))));
-  const format = fromCi.find(({ role }) => role === "format");
+  const formatChecks = callsTo("fmt", ci).filter(({ args }) => args.includes("--check"));
+  const [format] = formatChecks;
   return {
     label: "rust",
-    program: "cargo",
     setup: [KEEP_MIRRORS, "cargo fetch", LINK_TARGET],
+    wholeWorkspace: all && manifest.package ? / --(workspace|all)( |$)/ : undefined,
     lockfile: "Cargo.lock",
     checks: [
-      ...withDefaults(fromCi, [{ command: `cargo build${all}`, role: "build" }]),
-      ...(fromCi.some(coversAll) ? [] : [test]),
+      { command: `cargo build${all}`, role: "build" },
+      { command: `cargo test${all}`, role: "test" },
     ],
     formatter: format && {
       id: "cargo-fmt",
@@ -58,38 +51,19 @@ export async function detect(tree: Tree, ci: Ci): Promise<Package | null> {
         / --$/,
         "",
       ),
-      enforcedBy: commandsFor("format", fromCi),
+      enforcedBy: formatChecks.map(({ line }) => line),
     },
     linter: await clippy(
       tree,
       manifest,
-      fromCi.find(({ subcommand }) => subcommand === "clippy"),
+      callsTo("clippy", ci).find(({ args }) => !args.some((arg) => /^--(target(=|$)|fix$)/.test(arg))),
     ),
     updater: cargoUpdater(tree),
   };
 }
 
-function recognise({ words, env, job }: CiCommand): CargoStep[] {
-  const [program, ...rest] = words;
-  const named = rest[0]?.startsWith("+") ? rest.shift() : undefined;
-  const [subcommand = "", ...given] = rest;
-  const role = SUBCOMMANDS.get(subcommand);
-  if (program !== "cargo" || !role || given.some((arg) => /^--(target(=|$)|target-dir|fix$|open$)/.test(arg)))
-    return [];
-  if (role === "format" && !given.includes("--check")) return [];
-  if (subcommand === "nextest" && given[0] !== "run") return [];
-  // Nightly formats and lints differently. Any numbered release is stood in for by the one that is installed.
-  const nightly = /nightly(-[\d-]+)?/.exec(
-    named ?? (/toolchain@.*nightly.*|rustup (default|override set) nightly.*/.exec(job)?.[0] || ""),
-  );
-  const cargo = `${env}cargo${nightly ? ` +${nightly[0]}` : ""}`;
-  const args = given.filter((arg) => !/^(--verbose|-v+)$/.test(arg));
-  const command = `${cargo} ${shellLine([subcommand, ...args])}`;
-  return [{ command, role: args.includes("--no-run") ? "build" : role, cargo, subcommand, args }];
-}
-
 /** A repository names clippy in its CI, in a settings file, in `[lints]`, or by tuning its lints in the source. */
-async function clippy(tree: Tree, manifest: Table, inCi: CargoStep | undefined): Promise<Linter | undefined> {
+async function clippy(tree: Tree, manifest: Table, inCi: CargoCall | undefined): Promise<Linter | undefined> {
   const settings = (await tree.read("clippy.toml")) || (await tree.read(".clippy.toml"));
   const named =
     inCi ||

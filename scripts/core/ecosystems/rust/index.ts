@@ -2,6 +2,7 @@ import type { Ecosystem } from "../ecosystem.ts";
 import { fromToml, table } from "../manifest.ts";
 import { managedVersion, tool } from "../pinned-versions.ts";
 import { looksLikeTest } from "../test-files.ts";
+import { commands } from "./commands.ts";
 import { detect } from "./detect.ts";
 import { withTestsOf } from "./inline-tests.ts";
 import { RUNNERS } from "./runners.ts";
@@ -25,6 +26,7 @@ export const rust: Ecosystem = {
     CARGO_NET_GIT_FETCH_WITH_CLI: "true",
   }),
   trim: trimTarget,
+  commands,
   detect,
   async tools(tree) {
     const file = (await tree.read("rust-toolchain")) || (await tree.read("rust-toolchain.toml"));

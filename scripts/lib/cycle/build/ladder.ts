@@ -18,7 +18,7 @@ import { type Job, scratchOf, type Worked, work } from "./work.ts";
 
 /** The working copy that an earlier attempt left, if it holds changes. */
 async function adoptable(harness: Harness, task: Task, base: Base, folder: string): Promise<WorkingCopy | null> {
-  const copy = workingCopyAt(workshopOf(harness), base, folder);
+  const copy = await workingCopyAt(workshopOf(harness), base, folder);
   if (lookAt(folder, `${copy.cwd}/.git`) !== "folder") return null;
   const taken = await takeChange(harness.sandbox, copy, base.project.revision, scratchOf(harness, task));
   return taken.taken && (await treeOf(taken.revision)) !== (await treeOf(base.project.revision)) ? copy : null;

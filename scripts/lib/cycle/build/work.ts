@@ -51,7 +51,7 @@ async function assessCopy(harness: Harness, { task, base }: Job, copy: WorkingCo
 export async function work(harness: Harness, job: Job): Promise<Worked> {
   const { task, base, soul, journal } = job;
   const folder = taskFolder(harness, task.id, "work");
-  const copy = workingCopyAt(workshopOf(harness), base, folder);
+  const copy = await workingCopyAt(workshopOf(harness), base, folder);
   const allowed = harness.settings.WORKER_TIMEOUT[task.size];
   const session = { soul, task, role: "worker", result: WORK };
 

@@ -1,3 +1,5 @@
+import type { Base } from "../../../core/proof/context.ts";
+import { openWorkingCopy } from "../../../core/proof/working-copy.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import { WORK, type Work } from "../../agent/results.ts";
 import type { PullRequest } from "../../forge/forge.ts";
@@ -14,8 +16,6 @@ import type { Task } from "../../rules/task.ts";
 import { clip, paragraphs, pathsText, quoted, shortSha } from "../../rules/text.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
-import type { Base } from "../../toolchain/toolchain.ts";
-import { openWorkingCopy } from "../../toolchain/working-copy.ts";
 import { taskFolder, workshopOf } from "../base.ts";
 import { type Assessed, assess, type Claim } from "../build/assess.ts";
 import { claimIn } from "../build/describe.ts";

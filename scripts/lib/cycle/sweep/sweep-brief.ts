@@ -86,7 +86,7 @@ async function oneBrief(store: Store, surveyed: Surveyed): Promise<string> {
     bullets(tasks.map((task) => `${inLine(titleOf(task))} (${task.kind}, ${task.size})`));
   return paragraphs(
     `### ${repo.name}`,
-    [inLine(repo.description), base.ecosystems.length > 0 && `(${base.ecosystems.join(", ")})`]
+    [inLine(repo.description), base.recipe.labels.length > 0 && `(${base.recipe.labels.join(", ")})`]
       .filter(Boolean)
       .join(" "),
     part("Checks", checksText(base)),

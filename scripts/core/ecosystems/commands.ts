@@ -1,0 +1,31 @@
+import type { Tree } from "../../lib/git/tree.ts";
+
+/** A script that a command leads to, and the folder that it runs in, from the command's own. */
+export interface Script {
+  text: string;
+  dir: string;
+}
+
+/** How an ecosystem's programs are called. This never decides what is run, only what a run is taken to mean. */
+export interface Commands {
+  /** A command line that runs one of its programs. */
+  programs: RegExp;
+  /** One that only fetches or installs. It may reach GitHub. */
+  installs?: RegExp;
+  /** One that runs every test file below its folder, and names none. */
+  testsAllBelow?: RegExp;
+  /** The scripts that a command calls by name, such as those of `npm run`. Empty if it is no such command. */
+  expand?(words: readonly string[], tree: Tree): Promise<Script[]>;
+  /** The name by which a workspace's tools call a package. */
+  packageName?(tree: Tree): Promise<string>;
+  /** Whether a line of output says that the tests of this member of a workspace begin. */
+  startsTests?(line: string, member: { dir: string; name: string }): boolean;
+  /** Variables that make its runner name each test. */
+  testEnv?: Record<string, string>;
+  /** Its package manager fetches while it builds, so CI has no step for that and the usual set-up comes first. */
+  fetchesUnasked?: true;
+  /** A script that gives a job of CI what a hosted runner has: somewhere to install to. */
+  prelude?: string;
+  /** Scripts that stand in for its programs in a job of CI. `real` runs the program itself. */
+  shims?: Record<string, string>;
+}

@@ -1,0 +1,120 @@
+import { type CheckStatus, isRed } from "../../lib/rules/proof.ts";
+import { count, oneLine } from "../../lib/rules/text.ts";
+import { spoken } from "../../lib/rules/time.ts";
+import type { Ran } from "../../lib/sandbox/sandbox.ts";
+import type { TestReport } from "../ecosystems/reports/index.ts";
+import type { Tools } from "../jobs/tools.ts";
+import type { Role, Step } from "./recipe.ts";
+
+/** How one step went. */
+export interface CheckResult {
+  key: string;
+  command: string;
+  role: Role;
+  status: CheckStatus;
+  /** Why it was skipped. */
+  lacked?: "tool" | "network" | "setup" | "time" | "condition";
+  /** The end of its output where it failed, or the reason that it was skipped. */
+  detail: string;
+  /** It failed to compile or to import, as opposed to running and failing. */
+  broken: boolean;
+  /** The names of the files that it says it could not find. */
+  missingFiles: string[];
+  refusedHosts: string[];
+  tests: Omit<TestReport, "passed"> | null;
+  /** The suites whose tests it was seen to run. */
+  suites: string[];
+}
+
+/** How a run of a recipe went. */
+export interface ChecksResult {
+  /** One for each step that has to pass, set-up included, in order. */
+  results: CheckResult[];
+  missingTools: (Tools["missing"][number] & { job: string })[];
+  /** What set-up and the checks left in the base's clone, which is no part of any change. */
+  products: string[];
+}
+
+export const notRun = (
+  { key, command, role }: Pick<Step, "key" | "command" | "role">,
+  lacked: CheckResult["lacked"],
+  detail: string,
+): CheckResult => ({
+  key,
+  command,
+  role,
+  status: "skipped",
+  lacked,
+  detail,
+  broken: false,
+  missingFiles: [],
+  refusedHosts: [],
+  tests: null,
+  suites: [],
+});
+
+export const testsRun = ({ tests }: CheckResult): number => (tests ? tests.counts.passed + tests.counts.failed : 0);
+
+/** Set-up that went well, and a step that its own `if` passed over, are nothing to tell. */
+export const worthTelling = (results: readonly CheckResult[]): CheckResult[] =>
+  results.filter(
+    ({ role, status, lacked }) =>
+      lacked !== "condition" && (role !== "setup" || (status !== "passed" && lacked !== "setup" && lacked !== "time")),
+  );
+
+/** A command for a sentence: of a script, its title or else its first line. */
+export function brief(command: string): string {
+  const [first = "", ...more] = command.trim().split("\n");
+  return first.startsWith("# ") ? oneLine(first.slice(2), 100) : oneLine(first, 100) + (more.length > 0 ? " …" : "");
+}
+
+const DETAIL_CHARS = 3000;
+
+export const refusal = (hosts: readonly string[]): string =>
+  hosts.length > 0 ? `The sandbox refused ${hosts.join(", ")}.` : "";
+
+/** Why a command failed: the end of its output, and what the sandbox saw. */
+export function failureOf(ran: Ran, timeoutMs: number): string {
+  const late = ran.ended === "timeout" ? `It did not finish in ${spoken(timeoutMs)} (CHECK_TIMEOUT).` : "";
+  const text = [Bun.stripANSI(ran.output).trim().slice(-DETAIL_CHARS), late, refusal(ran.refusedHosts)]
+    .filter(Boolean)
+    .join("\n");
+  return text || `It exited with status ${ran.exit} and printed nothing.`;
+}
+
+/** Best first: a timeout, the name of a failed test, a file that is not formatted, and any error. */
+const TELLING = [
+  /^It (did not finish|was killed for|needs )/,
+  /^(test \S+ \.\.\. FAILED|---- \S+ stdout|not ok \d+ - (?!should)|--- FAIL: |FAILED \S+::|FAIL +\S+ > |\(fail\) |● \S)/,
+  /^(Diff in |Would reformat|\[warn\] )/,
+  /^(\w*Error|error)\b.{12}/,
+  /\b(error|fatal)\b.{12}/i,
+];
+
+/** The line of a failure's output that says most. */
+export function gist(detail: string): string {
+  const lines = detail
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => /\p{L}/u.test(line));
+  const telling = TELLING.map((pattern) => lines.find((line) => pattern.test(line))).find(Boolean);
+  return (telling ?? lines.at(-1) ?? "")
+    .replaceAll(/\/sandbox\/work\/src\/[^/\s]+\//g, "")
+    .replace(/^---- (\S+) stdout.*/, "test $1 failed")
+    .replace(/ # time=.*|:$/, "")
+    .slice(0, 200);
+}
+
+/** How a base's checks went, for someone watching. */
+export function tally(results: readonly CheckResult[]): string {
+  if (results.length === 0) return "no checks were found";
+  const others = results.filter(({ status }) => status !== "passed");
+  const passed = results.length - others.length;
+  return [
+    `${count(passed, "check")} ${passed === 1 ? "passes" : "pass"}`,
+    ...others.map(
+      ({ command, status, detail }) =>
+        `${brief(command)} ${isRed(status) ? "already fails" : "is skipped"} (${gist(detail)})`,
+    ),
+  ].join("; ");
+}

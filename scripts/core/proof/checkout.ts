@@ -1,0 +1,92 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Revision } from "../../lib/git/revision.ts";
+import { MINUTE } from "../../lib/rules/time.ts";
+import { lookAt } from "../../lib/sandbox/folder.ts";
+import { removeFolder } from "../../lib/sandbox/folders.ts";
+import { openShell, type Shell } from "../jobs/open-shell.ts";
+import { provideTools, type Tools } from "../jobs/tools.ts";
+import type { WorkingCopy } from "../jobs/working-copy.ts";
+import type { Base, ProofContext } from "./context.ts";
+import { ARTIFACTS, layOutRunner } from "./hosted-runner.ts";
+import { prepares, type RecipeJob } from "./recipe.ts";
+import type { StepRun } from "./run-step.ts";
+import { CACHE } from "./warm-cache.ts";
+import { checkOutInto } from "./working-copy.ts";
+
+/** A clone with a shell in it. Jobs share one for as long as they would have prepared it in the same way. */
+export interface Checkout {
+  copy: WorkingCopy & { tools: Tools };
+  shell: Shell;
+  /** The jobs that have run in it. */
+  jobs: RecipeJob[];
+  /** How each of their steps went, by its key. */
+  done: Map<string, StepRun>;
+}
+
+/** Makes a job's checkout, in place of the `last` one. */
+export async function openCheckout(
+  context: ProofContext,
+  layout: Pick<Base, "project" | "recipe" | "products">,
+  job: RecipeJob,
+  { folder, revision, since, timeoutMs }: { folder: string; revision: Revision; since: string; timeoutMs: number },
+  last: Checkout | undefined,
+): Promise<Checkout> {
+  await closeCheckout(last);
+  const place = await checkOutInto(context, layout, revision, folder, !last);
+  if (last) {
+    // These are this commit's own, so its later jobs may have them.
+    for (const name of [CACHE, ARTIFACTS].filter((each) => lookAt(last.copy.folder, each) === "folder"))
+      renameSync(join(last.copy.folder, name), join(folder, name));
+    await removeFolder(last.copy.folder);
+  }
+  const defaultBranch = join(folder, place.cwd, ".git/refs/remotes/origin", layout.project.defaultBranch);
+  mkdirSync(dirname(defaultBranch), { recursive: true });
+  writeFileSync(defaultBranch, `${since}\n`);
+  layOutRunner(folder, layout.recipe.ecosystems);
+  const copy = { ...place, tools: await provideTools(context, job.tools), services: job.services };
+  return { copy, shell: openShell(context.sandbox, copy, timeoutMs), jobs: [], done: new Map() };
+}
+
+export const closeCheckout = async (checkout: Checkout | undefined): Promise<void> => checkout?.shell.close();
+
+/** Runs a script of heartbeat's own in the clone, and says whether it went well. */
+export async function chore(
+  { shell, copy }: Checkout,
+  script: string,
+  onLine?: (line: string) => void,
+): Promise<boolean> {
+  const step = {
+    argv: ["sh", "-c", script],
+    cwd: copy.cwd,
+    env: {},
+    path: [],
+    github: false,
+    timeoutMs: 10 * MINUTE,
+    onLine,
+  };
+  return (await shell.run(step)).exit === 0;
+}
+
+export async function untrackedIn(checkout: Checkout): Promise<string[]> {
+  const paths: string[] = [];
+  const list =
+    "git -c core.quotePath=false ls-files -o --directory --no-empty-directory --exclude-standard 2>/dev/null | head -n 1000";
+  await chore(checkout, list, (path) => paths.push(path));
+  return paths;
+}
+
+const preparationOf = ({ steps }: RecipeJob): string[] => steps.filter(prepares).map(({ key }) => key);
+
+/** A service or a background process would carry one job's state into the next. */
+const keepsState = ({ services, steps }: RecipeJob): boolean =>
+  services.length > 0 || steps.some(({ command }) => /[^&>]&\s*($|[^&>\d])/m.test(command));
+
+export async function canShare(checkout: Checkout, job: RecipeJob): Promise<boolean> {
+  const wanted = preparationOf(job);
+  const fits = (earlier: RecipeJob): boolean =>
+    Bun.deepEquals([earlier.tools, earlier.checkout], [job.tools, job.checkout]) &&
+    !keepsState(earlier) &&
+    preparationOf(earlier).every((key, at) => key === wanted[at]);
+  return job.services.length === 0 && checkout.jobs.every(fits) && chore(checkout, "git diff --quiet");
+}

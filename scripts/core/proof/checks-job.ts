@@ -1,0 +1,82 @@
+import { listFiles, type Revision } from "../../lib/git/revision.ts";
+import type { ChecksResult } from "./check-result.ts";
+import { type Checkout, canShare, closeCheckout, openCheckout, untrackedIn } from "./checkout.ts";
+import type { Project, ProofContext } from "./context.ts";
+import type { Recipe, RecipeJob, Step } from "./recipe.ts";
+import { passOver, type Run, runSteps } from "./run-steps.ts";
+import { keepBaseRun } from "./warm-cache.ts";
+import { withScratch } from "./working-copy.ts";
+
+/** One run of a recipe on one commit. It is plain data, and so is its result. */
+export interface ChecksJob {
+  project: Project;
+  recipe: Recipe;
+  /** What checks leave in a clone, for git to ignore. */
+  products: string[];
+  revision: Revision;
+  /** The commit of the default branch that it is built on. */
+  since: string;
+  /** The keys of the checks that are wanted. What prepares for them runs too. Without it, all are. */
+  only?: string[];
+  timeoutMs: number;
+  /** A whole run of the base fills the warm cache. A change stops at its first check that hangs, since more would. */
+  of: "base" | "change";
+}
+
+/** The steps to run. Earlier tests stay, since a later step may read what they wrote. */
+function select({ recipe, only }: ChecksJob): RecipeJob[] {
+  if (!only) return recipe.jobs;
+  const left = new Set(only);
+  const trimmed = recipe.jobs.map((job) => {
+    // A step that several jobs share is run in the first of them.
+    const wanted = job.steps.filter(({ key }) => left.delete(key));
+    const steps = job.steps.slice(0, job.steps.indexOf(wanted.at(-1) as Step) + 1);
+    return { ...job, steps: steps.filter((step) => step.role !== "lint" || step.id || wanted.includes(step)) };
+  });
+  const isNeeded = (at: number): boolean => trimmed.slice(at + 1).some(({ takes, steps }) => takes && steps.length > 0);
+  for (const [at, job] of [...recipe.jobs.entries()].reverse()) if (job.gives && isNeeded(at)) trimmed[at] = job;
+  return trimmed.filter(({ steps }) => steps.length > 0);
+}
+
+export async function runChecks(context: ProofContext, job: ChecksJob): Promise<ChecksResult> {
+  const jobs = select(job);
+  if (jobs.length === 0) return { results: [], missingTools: [], products: [] };
+  const { project, recipe, revision, since } = job;
+  const isWholeBase = job.of === "base" && !job.only;
+  return withScratch(context, project, async (scratch) => {
+    const files = /hashfiles\(/i.test(JSON.stringify(jobs)) ? await listFiles(revision) : [];
+    const deadline = performance.now() + job.timeoutMs;
+    const run: Run = {
+      project,
+      recipe,
+      revision,
+      since,
+      files,
+      deadline,
+      stopsAtHang: job.of === "change",
+      results: new Map(),
+      steps: {},
+    };
+    const missingTools: ChecksResult["missingTools"] = [];
+    const products: string[] = [];
+    let checkout: Checkout | undefined;
+    try {
+      for (const [at, next] of jobs.entries()) {
+        if (passOver(run, next)) continue;
+        if (!checkout || !(await canShare(checkout, next))) {
+          if (checkout && isWholeBase) products.push(...(await untrackedIn(checkout)));
+          const place = { folder: `${scratch}/${at}`, revision, since, timeoutMs: run.deadline - performance.now() };
+          checkout = await openCheckout(context, job, next, place, checkout);
+        }
+        missingTools.push(...checkout.copy.tools.missing.map((each) => ({ ...each, job: next.name })));
+        await runSteps(context, run, checkout, next);
+      }
+      if (checkout && isWholeBase) products.push(...(await untrackedIn(checkout)));
+    } finally {
+      await closeCheckout(checkout);
+    }
+    // Even a build that ran out of time leaves the next attempt less to do.
+    if (checkout && isWholeBase) products.push(...(await keepBaseRun(context, project, recipe, checkout.copy)));
+    return { results: [...run.results.values()], missingTools, products: [...new Set(products)] };
+  });
+}

@@ -1,0 +1,98 @@
+import { type Gap, isRed } from "../../lib/rules/proof.ts";
+import { code, count, oneLine } from "../../lib/rules/text.ts";
+import { brief, type CheckResult, type ChecksResult, gist, testsRun } from "./check-result.ts";
+import type { LeftOut, Recipe, Suite } from "./recipe.ts";
+import { suitesFor } from "./suites.ts";
+
+const MAX_NAMED = 3;
+
+/** Keeps a repository's words from being read as markup. */
+const inert = (text: string): string =>
+  oneLine(text, 300)
+    .replace(/[<[*_@#]/g, "\\$&")
+    .replace(/\.$/, "");
+
+/** One sentence for each job and reason. */
+export function leftOutText(entries: readonly LeftOut[]): Gap[] {
+  return [...Map.groupBy(entries, ({ job, reason }) => `${job}\n${reason}`).values()].map((same) => {
+    const { job, reason } = same[0] as LeftOut;
+    const names = same.flatMap(({ what }) => (what ? code(brief(what)) : []));
+    const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+    const subject =
+      names.length > 0
+        ? `${names.slice(0, MAX_NAMED).join(", ")}${more} in CI's job ${code(oneLine(job))}`
+        : `CI's job ${code(oneLine(job))}`;
+    return { text: `${subject} ${names.length > 1 ? "are" : "is"} not run here: ${inert(reason)}.`, job };
+  });
+}
+
+/** The name on the forge of the job that runs this step there. */
+const jobOf = ({ jobs }: Recipe, key: string): string | null =>
+  jobs.find(({ steps }) => steps.some((step) => step.key === key && step.origin === "ci"))?.name ?? null;
+
+/** The checks that are not green, though not through the change. */
+export function checkGaps(recipe: Recipe, results: readonly CheckResult[]): Gap[] {
+  return results
+    .filter(({ status }) => status !== "passed")
+    .map((result) => {
+      const { key, command, status, detail, tests, refusedHosts } = result;
+      const which =
+        tests && testsRun(result) > 0 ? ` (${tests.counts.failed} of ${count(testsRun(result), "test")})` : "";
+      const refused = refusedHosts.length > 0 ? `, and the sandbox refused ${refusedHosts.join(", ")}` : "";
+      const how = isRed(status)
+        ? `is red on the base too${which}${refused}`
+        : `did not run: ${inert(result.lacked === "network" ? gist(detail) : detail).replace(/^It/, "it")}`;
+      return { text: `${code(brief(command))} ${how}.`, job: jobOf(recipe, key) };
+    });
+}
+
+/** A tool that is simply absent shows in the check that calls it. A library, or another version, would not. */
+export const toolGaps = (recipe: Recipe, missing: ChecksResult["missingTools"]): Gap[] =>
+  [
+    ...new Map(
+      missing.filter(({ tool, instead }) => instead || tool.startsWith("apt:")).map((each) => [each.tool, each]),
+    ).values(),
+  ].map(({ tool, instead, reason, job }) => ({
+    text: `${instead ? `${code(instead)} stood in for ${code(tool)}` : `${code(tool.replace("apt:", ""))}, which CI installs with apt-get, is left out`}: ${inert(reason)}.`,
+    job: recipe.jobs.some(({ name, steps }) => name === job && steps.some(({ origin }) => origin === "ci"))
+      ? job
+      : null,
+  }));
+
+/** The suites that have tests which a change to these files needs, and that no check was seen to run. */
+export function unrunSuites(recipe: Recipe, results: readonly CheckResult[], paths: readonly string[]): Suite[] {
+  const ran = new Set(results.flatMap(({ suites }) => suites));
+  const wanting = paths
+    .map((path) => suitesFor(path, recipe.suites).filter(({ hasTests }) => hasTests))
+    .filter((suites) => !suites.some(({ id }) => ran.has(id)));
+  return [...new Set(wanting.flat())];
+}
+
+export function suiteText({ dir, ecosystem, extension }: Suite): string {
+  const where = dir === "." ? "" : ` of ${code(`${dir}/`)}`;
+  return `the ${ecosystem ?? code(`*${extension}`)} tests${where}`;
+}
+
+/** A job of CI can make up for unrun tests only if it is one whose tests did not run here. */
+export function suiteGaps(
+  recipe: Recipe,
+  results: readonly CheckResult[],
+  leftOut: readonly LeftOut[],
+  unrun: readonly Suite[],
+): Gap[] {
+  return unrun.map((suite) => {
+    const steps = recipe.jobs
+      .flatMap((job) => job.steps)
+      .filter(({ suites }) => [...suites.startsIn, ...suites.names].includes(suite.id));
+    const stopped = results.find(
+      ({ key, role, status }) =>
+        role === "test" && status !== "passed" && steps.some((step) => step.key === key) && jobOf(recipe, key),
+    );
+    const job = stopped
+      ? jobOf(recipe, stopped.key)
+      : suite.dir === "."
+        ? leftOut.find(({ tests }) => tests)?.job
+        : null;
+    return { text: `No check was seen to run ${suiteText(suite)}.`, job: job ?? null };
+  });
+}

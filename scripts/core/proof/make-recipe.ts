@@ -1,0 +1,237 @@
+import { posix } from "node:path";
+import { openTree } from "../../lib/git/tree.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
+import { ownersService, serviceTools } from "../jobs/services.ts";
+import { inDir } from "../jobs/shell.ts";
+import { machineHas, toolsFor } from "../jobs/tools.ts";
+import { readJobs } from "../workflows/jobs.ts";
+import { chooseRows } from "./choose-rows.ts";
+import type { Project, ProofContext } from "./context.ts";
+import { type Row, rowOf } from "./from-ci.ts";
+import { ownStep, type Source, withKeys } from "./make-step.ts";
+import { withOwnersKeys } from "./owners-keys.ts";
+import { type Found, findPackages } from "./packages.ts";
+import type { LeftOut, Origin, Recipe, RecipeJob, Step } from "./recipe.ts";
+import { remoteReader } from "./remote-workflows.ts";
+import { findSuites } from "./suites.ts";
+
+const SUBMODULES = "git submodule update --init --recursive";
+const ORDER = ["build", "lint", "test"];
+
+const nameOf = (tool: string): string => tool.split("=")[0] as string;
+
+/** Each tool once. Of two versions the later counts, and any version counts over none. */
+export const mergeTools = (tools: readonly string[]): string[] =>
+  [...Map.groupBy(tools, nameOf).values()].map(
+    (same) => same.findLast((tool) => tool.includes("=")) ?? (same[0] as string),
+  );
+
+const setupOf = ({ setup, dir }: Found): string[] => setup.map((command) => inDir(dir, command));
+const idOf = ({ ecosystem, dir }: Found): string => `${ecosystem.name}:${dir}`;
+
+const setupSteps = (source: Source, packages: readonly Found[]): Promise<Step[]> =>
+  Promise.all(
+    packages.flatMap((found) =>
+      setupOf(found).map((command) => ownStep(source, command, "defaults", "setup", idOf(found))),
+    ),
+  );
+
+async function readRows(
+  context: ProofContext,
+  project: Project,
+  source: Source,
+): Promise<{ rows: Row[]; afterMerge: boolean }> {
+  const repository = { owner: project.org ?? "local", name: project.name, defaultBranch: project.defaultBranch };
+  const jobs = await readJobs(source.tree, repository, remoteReader(context, project));
+  const early = jobs.filter(({ afterMerge }) => !afterMerge);
+  // A repository that is only tested on its default branch has still said there how it is tested.
+  const afterMerge =
+    !early.some(({ steps, skipped }) => steps.length > 0 || skipped?.kind === "unknown") && early.length < jobs.length;
+  return { rows: await Array.fromAsync(afterMerge ? jobs : early, (job) => rowOf(source, job)), afterMerge };
+}
+
+/** A job of CI with what a hosted runner would have had: its packages' tools, and somewhere to install to. */
+async function equip(source: Source, row: Row, packages: readonly Found[]): Promise<RecipeJob> {
+  const { source: _, skipped, leftOut, lacksSetup, calls: __, ...job } = row;
+  const calls = job.steps.flatMap((step) => step.calls);
+  const used = ECOSYSTEMS.filter(({ commands }) => calls.some(({ line }) => commands.programs.test(line)));
+  const own = used.flatMap(({ name, commands }) => {
+    const around = (dir: string): Found | undefined =>
+      packages.findLast(
+        (found) => found.ecosystem.name === name && (found.dir === "." || `${dir}/`.startsWith(`${found.dir}/`)),
+      );
+    return [
+      ...new Set(calls.filter(({ line }) => commands.programs.test(line)).flatMap(({ dir }) => around(dir) ?? [])),
+    ];
+  });
+  const unset = own.filter(
+    ({ ecosystem: { commands } }) =>
+      commands.fetchesUnasked || (lacksSetup && !calls.some(({ line }) => commands.installs?.test(line))),
+  );
+  const preludes = await Promise.all(
+    used.flatMap(({ name, commands: { prelude } }) =>
+      prelude
+        ? ownStep(source, prelude, "defaults", "setup").then((step) => ({
+            ...step,
+            command: `prepare for ${name}`,
+            calls: [],
+          }))
+        : [],
+    ),
+  );
+  const called = calls.flatMap(({ line }) => toolsFor(line.split(" ")[0] ?? "") ?? []);
+  // CI fetches these itself if it has to, so a failure here stops nothing.
+  const fetching = (await setupSteps(source, unset)).map(({ package: _, ...step }) => ({
+    ...step,
+    mayFail: true as const,
+  }));
+  return {
+    ...job,
+    steps: [...preludes, ...fetching, ...job.steps],
+    tools: mergeTools([...called, ...own.flatMap(({ tools }) => tools), ...job.tools]),
+  };
+}
+
+async function defaultsJob(source: Source, packages: readonly Found[], onlyTests: boolean): Promise<RecipeJob> {
+  const checks = packages
+    .flatMap((found) =>
+      found.checks.filter(({ role }) => !onlyTests || role === "test").map((check) => ({ ...check, found })),
+    )
+    .sort((a, b) => ORDER.indexOf(a.role) - ORDER.indexOf(b.role))
+    .map(({ command, role, found }) => ownStep(source, inDir(found.dir, command), "defaults", role, idOf(found)));
+  return plainJob(
+    "defaults",
+    [...(await setupSteps(source, packages)), ...(await Promise.all(checks))],
+    packages.flatMap(({ tools }) => tools),
+  );
+}
+
+const plainJob = (name: Origin, steps: Step[], tools: readonly string[]): RecipeJob => ({
+  name,
+  steps,
+  tools: mergeTools(tools),
+  services: [],
+  env: {},
+  paths: ["**"],
+});
+
+/** Whether CI, as it runs here, seems to test a package. Only the run can tell for sure. */
+const isTestedBy = (jobs: readonly RecipeJob[], found: Found): boolean =>
+  jobs.some(({ steps }) =>
+    steps.some(
+      ({ role, suites, calls }) =>
+        role === "test" &&
+        calls.some(({ line }) => found.wholeWorkspace?.test(line) ?? true) &&
+        (!found.ecosystem.tests ||
+          [...suites.startsIn, ...suites.names].includes(idOf(found)) ||
+          calls.some(({ line }) => found.dir !== "." && line.includes(found.dir))),
+    ),
+  );
+
+/** The owner's keys, then the repository's CI as written, then its ecosystems' defaults. It runs none of them. */
+export async function makeRecipe(context: ProofContext, project: Project): Promise<Recipe> {
+  const { overrides, written } = project;
+  const tree = await openTree(project.revision);
+  const source = { tree, suites: await findSuites(tree) };
+  const { rows, afterMerge } = await readRows(context, project, source);
+  const ciCalls = [
+    ...new Map(
+      rows
+        .filter(({ skipped }) => !skipped)
+        .flatMap(({ calls }) => calls)
+        .map((call) => [`${call.dir}\n${call.line}`, call]),
+    ).values(),
+  ];
+  const packages = await findPackages(tree, ciCalls);
+
+  const atHand = async ({ tools }: Row): Promise<boolean> =>
+    (await Promise.all(tools.filter((tool) => tool.includes("=")).map((tool) => machineHas(context, tool)))).every(
+      Boolean,
+    );
+  const chosen = await chooseRows(rows, atHand);
+  const confined = context.sandbox.kind === "bwrap" || context.trustsWorkflows;
+  const notes: string[] = [];
+  let leftOut: LeftOut[] = chosen.leftOut;
+  let jobs = await Array.fromAsync(confined ? chosen.kept : [], (row) => equip(source, row, packages));
+  if (!confined && chosen.kept.length > 0) {
+    notes.push("With SANDBOX=none, the repository's workflows are not run.");
+    const reason = "with SANDBOX=none, workflows are not run";
+    leftOut = chosen.kept.map(({ name, paths }) => ({
+      what: "",
+      reason,
+      job: name,
+      paths,
+      tests: false,
+      counts: false,
+    }));
+  } else if (afterMerge && jobs.length > 0)
+    notes.push("No workflow starts on a pull request, so those of the default branch are run.");
+
+  const untested = packages.filter(
+    (found) => jobs.length === 0 || (found.checks.some(({ role }) => role === "test") && !isTestedBy(jobs, found)),
+  );
+  if (jobs.length === 0 || untested.length > 0) jobs.push(await defaultsJob(source, untested, jobs.length > 0));
+  ({ jobs, leftOut } = await withOwnersKeys(source, { jobs, leftOut }, overrides, await setupSteps(source, packages)));
+  if (written && overrides.test === undefined) {
+    const setup = overrides.setup ?? written.setup;
+    const steps = [
+      ...setup.map((command) => ownStep(source, command, "writer", "setup", "*")),
+      ownStep(source, written.test, "writer", "test"),
+    ];
+    const job = plainJob("writer", await Promise.all(steps), [
+      ...packages.flatMap(({ tools }) => tools),
+      ...written.tools,
+    ]);
+    jobs.push({ ...job, services: written.services.map(ownersService) });
+  }
+
+  const submodules = tree.has(".gitmodules") ? [await ownStep(source, SUBMODULES, "defaults", "setup", "*")] : [];
+  jobs = jobs.map((job) => {
+    const services =
+      overrides.services?.map((name) => {
+        const own = ownersService(name);
+        // CI's ports and logins stay, since its tests are written for them.
+        return job.services.find(({ kind }) => kind === own.kind) ?? own;
+      }) ?? job.services;
+    const tools = mergeTools([...services.flatMap(serviceTools), ...(overrides.tools ?? job.tools)]);
+    const keyed = withKeys({ ...job, steps: [...submodules, ...job.steps], services, tools });
+    return { ...keyed, steps: keyed.steps.filter(({ key }) => !written?.replaces.includes(key)) };
+  });
+
+  const testsFirst = jobs.toSorted(
+    (a, b) => Number(hasTests(b)) - Number(hasTests(a)) || Number(b.name === "writer") - Number(a.name === "writer"),
+  );
+  const services = [
+    ...Map.groupBy(
+      testsFirst.flatMap((job) => job.services),
+      ({ kind }) => kind,
+    ).values(),
+  ].flatMap(([first]) => first ?? []);
+  const setup = overrides.setup ? [overrides.setup] : written ? [written.setup] : packages.map(setupOf);
+  return {
+    jobs: jobs.filter(({ steps }) => steps.length > 0),
+    leftOut,
+    notes,
+    suites: source.suites,
+    copy: {
+      setup: [...submodules.map(({ command }) => [command]), ...setup.map((commands) => [...commands])].filter(
+        (commands) => commands.length > 0,
+      ),
+      tools: mergeTools([
+        ...(overrides.tools ? [] : packages.flatMap(({ tools }) => tools)),
+        ...testsFirst.toReversed().flatMap(({ tools }) => tools),
+      ]),
+      services,
+    },
+    ecosystems: ECOSYSTEMS.filter(
+      (ecosystem) =>
+        packages.some((found) => found.ecosystem === ecosystem) ||
+        (ecosystem.tests && ciCalls.some(({ line }) => ecosystem.commands.programs.test(line))),
+    ).map(({ name }) => name),
+    labels: [...new Set(packages.map(({ label }) => label))],
+    lockfiles: packages.flatMap(({ dir, lockfile }) => (lockfile ? [posix.join(dir, lockfile)] : [])),
+    ciCalls,
+  };
+}
+
+const hasTests = ({ steps }: RecipeJob): boolean => steps.some(({ role }) => role === "test");

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { git } from "../../lib/git/git.ts";
+import { type Revision, readFileAt } from "../../lib/git/revision.ts";
+import { commitTree } from "../../lib/git/take-change.ts";
+import { removeFolder } from "../../lib/sandbox/folders.ts";
+import { temporaryFolder } from "../../lib/sandbox/temporary.ts";
+import { mixesChecks, withChecksOf } from "../ecosystems/index.ts";
+
+/** A change, from where it left the default branch. Both commits are in one repository. */
+export interface Diff {
+  fork: Revision;
+  head: Revision;
+  paths: readonly string[];
+  added: ReadonlySet<string>;
+}
+
+/** Each changed file that holds both code and checks, as one commit's code with the other's checks, if those differ. */
+export async function mixedFiles({ paths }: Diff, code: Revision, checks: Revision): Promise<Map<string, string>> {
+  const mixed = new Map<string, string>();
+  for (const path of paths.filter(mixesChecks)) {
+    const [ofCode, ofChecks] = await Promise.all([readFileAt(code, path), readFileAt(checks, path)]);
+    const text = ofCode !== null && ofChecks !== null ? withChecksOf(path, ofCode, ofChecks) : null;
+    if (text !== null) mixed.set(path, text);
+  }
+  return mixed;
+}
+
+/** A commit on the head in which some paths are as they were before the change, and some files have other texts. */
+export async function overlay(
+  { fork, head }: Diff,
+  undone: readonly string[],
+  texts: ReadonlyMap<string, string>,
+): Promise<Revision> {
+  const { gitDir } = head;
+  const reverse = await git(gitDir, ["diff-tree", "-r", "-z", head.sha, fork.sha]);
+  const entries = [...reverse.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)]
+    .filter(([, , , path = ""]) => undone.includes(path))
+    .map(([, mode, blob, path]) => `${mode} ${blob}\t${path}\0`);
+  for (const [path, input] of texts)
+    entries.push(`100644 ${await git(gitDir, ["hash-object", "-w", "--stdin"], { input })}\t${path}\0`);
+  const folder = temporaryFolder("index");
+  try {
+    const env = { GIT_INDEX_FILE: join(folder, "index") };
+    await git(gitDir, ["read-tree", head.sha], { env });
+    await git(gitDir, ["update-index", "-z", "--index-info"], { env, input: entries.join("") });
+    return {
+      gitDir,
+      sha: await commitTree(gitDir, await git(gitDir, ["write-tree"], { env }), [head.sha], "chore: an experiment"),
+    };
+  } finally {
+    await removeFolder(folder);
+  }
+}

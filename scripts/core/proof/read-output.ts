@@ -1,0 +1,117 @@
+import { posix } from "node:path";
+import { outputTail } from "../../lib/sandbox/output.ts";
+import type { Ran } from "../../lib/sandbox/sandbox.ts";
+import { readJUnit, type TestReport, testReader } from "../ecosystems/reports/index.ts";
+import { serviceFailure } from "../jobs/service-scripts.ts";
+import { type CheckResult, failureOf, notRun, testsRun } from "./check-result.ts";
+import { NOT_RUN } from "./hosted-runner.ts";
+import type { Step, Suite } from "./recipe.ts";
+import { suiteWatcher } from "./suites.ts";
+
+const BROKEN = new RegExp(
+  [
+    /^error: could not compile|^error\[E\d+\]|\[(build|setup) failed\]/,
+    /\b(ImportError|ModuleNotFoundError|IndentationError)\b|errors? during collection|AttributeError: module /,
+    /ERR_MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Export named .* not found/,
+    /\bSyntaxError: (?!.*JSON)|\berror TS\d+|Test suite failed to run|(TypeError: |error: ')([\w$]+|\(0 ?, .*\)) is not a (function|constructor)/,
+    /^\S+:\d+:\d+: (fatal )?error: |undefined reference to|No rule to make target|COMPILATION ERROR|cannot load such file/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);
+const NOT_INSTALLED =
+  /^error: (no such command: .*|.* is not installed.*)|^\S*python\S*: No module named \w+$|^make.*: \S+: (No such file or directory|Command not found)$/m;
+const NO_FILE = /ENOENT|FileNotFound|NoSuchFile|no such file/i;
+/** How programs tell of a proxy that refused them or could not connect, or of having no network at all. */
+const NO_NETWORK =
+  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|Bad Gateway|fetch failed)\b|(proxy|tunnel|CONNECT|status|error|code|HTTP)\b.{0,60}\b(403|502)\b|Could not resolve host|failure in name resolution|Network is unreachable|dial tcp|UnknownHost|Failed to (download|fetch)|ProxyError/i;
+/** A program that ignores the proxy is refused nothing, but names the host that it could not look up. */
+const LOOKED_UP = /getaddrinfo (?:ENOTFOUND|EAI_AGAIN) ([a-z\d][a-z\d.-]{0,99}\.[a-z]+)/;
+
+/** Reads one step's output as it comes, and says in the end how the step went. */
+export function outputReader(
+  step: Step,
+  suites: readonly Suite[],
+  clone: string,
+): {
+  read(line: string): void;
+  readReport(xml: string): void;
+  result(ran: Ran, timeoutMs: number): CheckResult;
+} {
+  const [tail, tests, watcher] = [outputTail(), testReader(), suiteWatcher(step, suites, clone)];
+  const [missingFiles, lookedUp, reports] = [new Set<string>(), new Set<string>(), [] as TestReport[]];
+  let [broken, offline, barred] = [false, false, ""];
+
+  function read(raw: string): void {
+    tail.write(Buffer.from(`${raw}\n`));
+    const line = Bun.stripANSI(raw.slice(0, 2000));
+    if (line.startsWith(NOT_RUN)) barred = line.slice(NOT_RUN.length);
+    offline ||= NO_NETWORK.test(line);
+    const host = LOOKED_UP.exec(line)?.[1];
+    if (host && lookedUp.size < 10) lookedUp.add(host);
+    if (step.role === "setup") return;
+    broken ||= BROKEN.test(line);
+    if (NO_FILE.test(line) && missingFiles.size < 50)
+      for (const path of line.match(/[\w./-]*[./][\w.-]*\w/g) ?? []) missingFiles.add(posix.basename(path));
+    tests.read(line);
+    watcher.read(line);
+  }
+
+  /** A runner that writes JUnit XML mostly prints its totals too, so only the fuller of the two counts. */
+  function report(): TestReport | null {
+    const sum = (kind: keyof TestReport["counts"]): number =>
+      reports.reduce((total, { counts }) => total + counts[kind], 0);
+    const counts = { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") };
+    const printed = tests.report();
+    if (
+      reports.length === 0 ||
+      (printed && printed.counts.passed + printed.counts.failed > counts.passed + counts.failed)
+    )
+      return printed;
+    return { counts, passed: [], failed: reports.flatMap(({ failed }) => failed) };
+  }
+
+  function result(given: Ran, timeoutMs: number): CheckResult {
+    const noService = serviceFailure(given);
+    if (noService) return notRun(step, "tool", noService);
+    const seen = report();
+    const green = given.exit === 0;
+    const refusedHosts = green ? [] : [...new Set([...given.refusedHosts, ...lookedUp])];
+    const output = tail.text() ? tail.text() + (given.overMemory ?? "") : given.output;
+    const detail = green ? "" : failureOf({ ...given, output, refusedHosts }, timeoutMs);
+    const done: CheckResult = {
+      key: step.key,
+      command: step.command,
+      role: step.role,
+      status: green ? "passed" : given.ended === "timeout" ? "timeout" : "failed",
+      detail,
+      broken: broken && !green,
+      missingFiles: green ? [] : [...missingFiles],
+      refusedHosts,
+      tests: seen && { counts: seen.counts, failed: seen.failed },
+      suites: given.ended === "timeout" ? [] : watcher.ran(green, seen),
+    };
+    if (done.status !== "failed" || testsRun(done) > 0) return done;
+    if (barred) return notRun(step, "tool", barred);
+    const absent =
+      given.exit === 127 ? (/.*not found.*/.exec(output)?.[0] ?? "exit status 127") : NOT_INSTALLED.exec(output)?.[0];
+    if (absent)
+      return notRun(
+        step,
+        "tool",
+        `its tool is not installed (${absent
+          .trim()
+          .replace(/^\S*script: (line )?\d+: /, "")
+          .slice(0, 200)})`,
+      );
+    const named = refusedHosts.filter((host) => offline || output.includes(host));
+    if (named.length === 0 && !offline) return done;
+    const cause =
+      named.length > 0
+        ? `It needs ${named.join(", ")}, which the sandbox refused.`
+        : "It needs a host that could not be reached.";
+    return { ...notRun(step, "network", `${cause}\n${detail}`), refusedHosts };
+  }
+
+  return { read, result, readReport: (xml) => void reports.push(...[readJUnit(xml) ?? []].flat()) };
+}

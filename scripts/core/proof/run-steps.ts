@@ -1,0 +1,133 @@
+import { join, posix } from "node:path";
+import type { Revision } from "../../lib/git/revision.ts";
+import { shellWord } from "../jobs/shell.ts";
+import { evaluate, render, type Text } from "../workflows/expressions.ts";
+import { brief, type CheckResult, notRun, testsRun } from "./check-result.ts";
+import { type Checkout, chore } from "./checkout.ts";
+import type { Project, ProofContext } from "./context.ts";
+import { RUNNER, runnerVariables } from "./hosted-runner.ts";
+import { withoutRunnerOnly } from "./make-step.ts";
+import { ecosystemsNamed } from "./packages.ts";
+import type { Recipe, RecipeJob, Step } from "./recipe.ts";
+import { runStep, type StepRun } from "./run-step.ts";
+import { TIDY } from "./working-copy.ts";
+
+/** What the jobs of one run share. */
+export interface Run {
+  project: Project;
+  recipe: Recipe;
+  revision: Revision;
+  since: string;
+  /** For `hashFiles`. */
+  files: readonly string[];
+  /** By `performance.now`. */
+  deadline: number;
+  stopsAtHang: boolean;
+  results: Map<string, CheckResult>;
+  /** The `steps` context of every job. */
+  steps: Record<string, { outputs: Record<string, string>; outcome: string }>;
+}
+
+type Variables = Record<string, string>;
+
+const PLAIN = { CI: "true", NO_COLOR: "1" };
+
+const outOfTime = (step: Step): StepRun => ({ result: notRun(step, "time", "there was no time left for it") });
+const passedOver = (step: Step): StepRun => ({ result: notRun(step, "condition", "its `if` is false") });
+const unready = (step: Step, setup: string): StepRun => ({ result: notRun(step, "setup", `set-up failed: ${setup}`) });
+
+/** Of a step that several jobs run, a failure stands, and any result stands over none. */
+function record({ steps, results }: Run, step: Step, { result, handover }: StepRun): void {
+  const outcome = result.lacked === "condition" ? "skipped" : result.status === "passed" ? "success" : "failure";
+  if (step.id) steps[step.id] = { outputs: handover?.outputs ?? {}, outcome };
+  const earlier = results.get(step.key);
+  const isNews = !earlier || (earlier.status !== "failed" && result.lacked !== "time" && result.lacked !== "condition");
+  if (!step.mayFail && isNews) results.set(step.key, result);
+}
+
+/** Records a job that is not to be started, and says whether this is one. */
+export function passOver(run: Run, job: RecipeJob): boolean {
+  const isLate = performance.now() >= run.deadline;
+  if (!isLate && (!job.condition || evaluate(job.condition, { steps: run.steps }, run.files))) return false;
+  for (const step of job.steps) record(run, step, isLate ? outOfTime(step) : passedOver(step));
+  return true;
+}
+
+/** A variable that points a tool at its cache is not replaced. Flags are joined. */
+function withVariables(own: Variables, more: Variables): Variables {
+  const flags = Object.keys(more).filter((name) => name in own && name.endsWith("FLAGS"));
+  return { ...more, ...own, ...Object.fromEntries(flags.map((name) => [name, `${own[name]} ${more[name]}`])) };
+}
+
+const isOwnSetup = (step?: Step): boolean => step?.role === "setup" && step.origin !== "ci" && step.calls.length > 0;
+
+/** Runs one job's steps in order. A step that fails stops only those that cannot do without it. */
+export async function runSteps(context: ProofContext, run: Run, checkout: Checkout, job: RecipeJob): Promise<void> {
+  const { project, recipe, steps, files } = run;
+  const { copy, shell, done } = checkout;
+  const inside = context.sandbox.inside(copy.folder);
+  const clone = join(inside, copy.cwd);
+  const workspace = job.checkout ? join(inside, RUNNER, "workspace") : clone;
+  const fixed = { ...PLAIN, ...runnerVariables(run, inside, workspace) };
+  const rendered = (env: Record<string, Text>, known: Variables): Variables =>
+    Object.fromEntries(Object.entries(env).map(([name, text]) => [name, render(text, { steps, env: known }, files)]));
+  const handed = { env: rendered(job.env, fixed), path: [] as string[] };
+  /** The first set-up that failed, by its package. CI's own belongs to none. */
+  const failedSetup = new Map<string | undefined, string>();
+
+  async function attempt(step: Step): Promise<StepRun> {
+    const own = rendered(step.env, { ...handed.env, ...fixed });
+    const contexts = { steps, env: { ...handed.env, ...own, ...fixed } };
+    const blocker = failedSetup.get("*") ?? (step.package && failedSetup.get(step.package));
+    const timeoutMs = Math.min(context.checkTimeoutMs, run.deadline - performance.now());
+    if (blocker) return unready(step, blocker);
+    if (timeoutMs <= 0) return outOfTime(step);
+    if (step.condition && !evaluate(step.condition, contexts, files)) return passedOver(step);
+    if (step.role !== "setup") context.progress(`${project.name}: ${brief(step.command)}`);
+
+    const isCi = step.origin === "ci";
+    const verbose = ecosystemsNamed(step.role === "test" ? recipe.ecosystems : []).map(
+      ({ commands }) => commands.testEnv ?? {},
+    );
+    const ran = await runStep(shell, copy, clone, recipe.suites, {
+      step,
+      script: render(step.script, contexts, files),
+      dir: posix.resolve(isCi ? workspace : clone, render(step.dir, contexts, files)),
+      env: {
+        ...[...verbose, { ...handed.env, ...own }].reduce(withVariables, copy.env),
+        ...(isCi || step.calls.length === 0 ? fixed : PLAIN),
+      },
+      path: [...(isCi ? [join(inside, RUNNER, "bin")] : []), ...handed.path],
+      timeoutMs,
+    });
+    const { result } = ran;
+    if (result.status === "timeout" && timeoutMs < context.checkTimeoutMs) return outOfTime(step);
+    if (result.status === "timeout" && run.stopsAtHang) run.deadline = 0;
+    const absent = result.lacked === "tool" ? copy.tools.missing.filter(({ instead }) => !instead) : [];
+    result.detail = [result.detail, ...absent.map(({ tool, reason }) => `${tool}: ${reason}`)].join("; ");
+    // After a failed install a failure says nothing of the code, unless tests did run.
+    const install = result.status !== "passed" && testsRun(result) === 0 && failedSetup.get(undefined);
+    return install ? unready(step, install) : ran;
+  }
+
+  if (job.checkout) {
+    const link = posix.resolve(workspace, render(job.checkout, { env: fixed }));
+    await chore(
+      checkout,
+      `mkdir -p ${shellWord(posix.dirname(link))} && ln -sfn ${shellWord(clone)} ${shellWord(link)}`,
+    );
+  }
+  checkout.jobs.push(job);
+  for (const [at, step] of job.steps.entries()) {
+    const earlier = done.get(step.key);
+    const ran = earlier ?? (await attempt(step));
+    done.set(step.key, ran);
+    record(run, step, ran);
+    Object.assign(handed.env, withoutRunnerOnly(ran.handover?.env ?? {}));
+    handed.path.unshift(...(ran.handover?.path ?? []));
+    const failed = ran.result.status !== "passed" && ran.result.lacked !== "condition" && ran.result.lacked !== "time";
+    if (step.role === "setup" && failed && !step.mayFail && !failedSetup.has(step.package))
+      failedSetup.set(step.package, brief(step.command));
+    if (!earlier && isOwnSetup(step) && !isOwnSetup(job.steps[at + 1])) await chore(checkout, TIDY);
+  }
+}

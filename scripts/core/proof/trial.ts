@@ -1,0 +1,113 @@
+import type { Revision } from "../../lib/git/revision.ts";
+import { HOUR } from "../../lib/rules/time.ts";
+import { forgetBase } from "./base.ts";
+import type { CheckResult, ChecksResult } from "./check-result.ts";
+import { runChecks } from "./checks-job.ts";
+import { isWorse, newlyFailing } from "./compare.ts";
+import type { Base, ProofContext } from "./context.ts";
+import { isOlder } from "./memory.ts";
+
+export type Results = Map<string, CheckResult>;
+
+export const byKey = (results: readonly CheckResult[]): Results =>
+  new Map(results.map((result) => [result.key, result]));
+
+/** The runs of one proof, which share one deadline and what is known of the base. */
+export class Trial {
+  /** How each step goes on the base, as last seen. */
+  readonly before: Results;
+  /** The checks that failed once and then did not. */
+  readonly flaky: Results = new Map();
+  outOfTime = false;
+  private readonly rechecked = new Set<string>();
+  private readonly deadline: number;
+
+  constructor(
+    private readonly context: ProofContext,
+    readonly base: Base,
+    private readonly fork: Revision,
+  ) {
+    this.before = byKey(base.results);
+    this.deadline = performance.now() + context.proofTimeoutMs;
+  }
+
+  async run(revision: Revision, only: string[]): Promise<ChecksResult> {
+    const { project, recipe, products } = this.base;
+    const isBase = revision === project.revision;
+    const timeoutMs = this.deadline - performance.now();
+    const since = isBase ? revision.sha : this.fork.sha;
+    const ran = await runChecks(this.context, {
+      project,
+      recipe,
+      products,
+      revision,
+      since,
+      only,
+      timeoutMs,
+      of: isBase ? "base" : "change",
+    });
+    this.outOfTime ||= performance.now() >= this.deadline && ran.results.some(({ lacked }) => lacked === "time");
+    return ran;
+  }
+
+  /** Runs these checks on the base again, unless this proof has done so. */
+  async recheck(keys: readonly string[]): Promise<void> {
+    const wanted = keys.filter((key) => !this.rechecked.has(key));
+    const { results } = await this.run(this.base.project.revision, wanted);
+    for (const result of results.filter(({ lacked }) => lacked !== "time")) {
+      if (result.status !== this.before.get(result.key)?.status) forgetBase(this.context, this.base.project);
+      this.before.set(result.key, result);
+      this.rechecked.add(result.key);
+    }
+  }
+
+  /**
+   * The checks that are worse on this commit than on the base, twice running. Nothing is excused by an old verdict on
+   * the base. A result that the second run did not bear out is replaced in `results`.
+   */
+  async blame(revision: Revision, results: Results, sameTests: boolean): Promise<CheckResult[]> {
+    const cleared = new Set<string>();
+    const suspects = (): CheckResult[] =>
+      [...results.values()].filter(
+        (result) => !cleared.has(result.key) && isWorse(this.before.get(result.key), result, sameTests),
+      );
+
+    const confirm = async (): Promise<CheckResult[]> => {
+      // A toolchain may have been upgraded since the base was checked, or a registry may be down.
+      const stale = isOlder(this.context, this.base.checkedAt, HOUR);
+      const doubtful = suspects().filter(
+        ({ key, role, lacked }) => stale || lacked || role === "setup" || this.before.get(key)?.status !== "passed",
+      );
+      await this.recheck(doubtful.map(({ key }) => key));
+      const firsts = suspects();
+      const seconds = byKey(
+        (
+          await this.run(
+            revision,
+            firsts.map(({ key }) => key),
+          )
+        ).results,
+      );
+      return firsts.flatMap((first) => {
+        const [before, second = first] = [this.before.get(first.key), seconds.get(first.key)];
+        const [once, twice] = [newlyFailing(before, first), newlyFailing(before, second)];
+        const isOtherTest =
+          before?.status !== "passed" &&
+          once.length > 0 &&
+          twice.length > 0 &&
+          !twice.some((name) => once.includes(name));
+        if (isWorse(before, second, sameTests) && !isOtherTest) return [first];
+        cleared.add(first.key);
+        results.set(first.key, second);
+        if (second.lacked !== "time" && !first.lacked) this.flaky.set(first.key, first);
+        return [];
+      });
+    };
+
+    const worse = await confirm();
+    if (worse.length > 0) return worse;
+    const red = [...results.values()].filter(({ status }) => status === "failed");
+    await this.recheck(red.filter(({ key }) => this.before.get(key)?.status !== "passed").map(({ key }) => key));
+    return confirm();
+  }
+}

@@ -1,0 +1,253 @@
+import { posix } from "node:path";
+import { shellLine } from "../jobs/shell.ts";
+import { type StandIn, standInFor } from "./actions.ts";
+import {
+  type Binding,
+  evaluate,
+  expressionOf,
+  later,
+  literal,
+  mentions,
+  render,
+  resolve,
+  resolveCondition,
+  type Scope,
+  settled,
+  shown,
+  Template,
+  type Text,
+  textOf,
+  type Value,
+  valueUnder,
+} from "./expressions.ts";
+import { type Fields, fields, items, parseFile } from "./parse.ts";
+
+/** One script of a job, with all that is known before the run filled in. */
+export interface CiStep {
+  name?: string;
+  script: Text;
+  /** A command line, in which `{0}` is the script's file. */
+  shell: string;
+  /** From the workspace. */
+  dir: Text;
+  env: Record<string, Text>;
+  /** Under which later steps find its outputs, in the `steps` context. */
+  id?: string;
+  /** An `if` that only the run can decide. */
+  condition?: string;
+  /** `continue-on-error` */
+  mayFail?: true;
+  /** What it does, if it only moves files about. */
+  chore?: string;
+}
+
+/** A step that is not run. */
+export interface Omitted {
+  what: string;
+  reason: string;
+  /** Its script, if it has one, which tells whether it checks anything. */
+  script?: string;
+}
+
+/** What a job's steps come to. */
+export interface Steps {
+  steps: CiStep[];
+  omitted: Omitted[];
+  tools: string[];
+  services: NonNullable<StandIn["services"]>;
+  /** Where the repository is checked out, from the workspace. */
+  checkout: Text;
+  /** The action by which it publishes, if any. */
+  publishes?: string;
+}
+
+/** Where a list of steps stands: in a job, or in a local action that the job uses. */
+export interface Place {
+  /** Makes its steps' ids unique among all jobs. */
+  prefix: string;
+  scope: Scope;
+  /** The variables that the workflow and the job declare. */
+  jobEnv: Fields;
+  /** Whether some step may set a variable for those after it. */
+  setsVariable(name: string): boolean;
+  defaults: Fields;
+  read(path: string): Promise<string>;
+  repository: string;
+  /** What the step that uses this action adds to each of its steps. */
+  inherited: { env: Fields; conditions: string[]; mayFail: boolean; depth: number };
+}
+
+const MAX_DEPTH = 9;
+const SHELLS: Record<string, string> = {
+  "": "bash -e {0}",
+  bash: "bash --noprofile --norc -eo pipefail {0}",
+  sh: "sh -e {0}",
+  python: "python3 {0}",
+};
+const UNKNOWN: Binding = { outputs: (): Binding => later("unknown.output"), outcome: later("unknown.outcome") };
+
+const string = (value: Value | undefined): string => settled(textOf(value)) ?? "";
+
+const isEmptySecret = (text: Text): boolean =>
+  text.some((part) => mentions([part], "secrets") && render([part]) === "");
+
+const inputVariables = (inputs: Fields, dash = "_"): Fields =>
+  Object.fromEntries(
+    Object.entries(inputs).map(([name, value]) => [
+      `INPUT_${name.replace(/-/g, dash).replace(/ /g, "_").toUpperCase()}`,
+      value,
+    ]),
+  );
+
+/** Adds a list of steps to `job`, and gives the scope that holds after the last. */
+export async function addSteps(job: Steps, list: Value | undefined, place: Place): Promise<Scope> {
+  const known: Record<string, Binding> = {};
+  const scopeWith = (env: Fields): Scope => ({
+    ...place.scope,
+    contexts: {
+      ...place.scope.contexts,
+      steps: known,
+      env: (name) =>
+        valueUnder(env, name) ??
+        (place.setsVariable(name) ? later(`env[${literal(name)}]`) : valueUnder(place.jobEnv, name)),
+    },
+  });
+  for (const [at, step] of items(list).map(fields).entries()) {
+    const env = { ...place.inherited.env, ...fields(resolve(step.env, scopeWith(place.inherited.env))) };
+    const id = string(step.id);
+    const result = await addStep(job, step, `${place.prefix}/${id || at}`, env, { ...place, scope: scopeWith(env) });
+    if (id) known[id] = result;
+  }
+  return scopeWith(place.inherited.env);
+}
+
+/** Gives what the step is to later expressions. */
+async function addStep(job: Steps, step: Fields, id: string, env: Fields, place: Place): Promise<Binding> {
+  const { scope, inherited, defaults } = place;
+  const condition = resolveCondition(step.if, scope);
+  if (condition === false) return { outcome: "skipped", conclusion: "skipped" };
+  const uses = string(step.uses);
+  const script = textOf(resolve(step.run, scope));
+  const omit = (reason: string): Binding => {
+    job.omitted.push({
+      what: uses.replace(/@.*/, "") || shown(script),
+      reason,
+      ...(!uses && { script: shown(script) }),
+    });
+    return UNKNOWN;
+  };
+  const inputs = fields(resolve(step.with, scope));
+  const standIn = /^(\.\/|actions\/checkout@|$)/.test(uses)
+    ? undefined
+    : standInFor(uses, (name) => string(valueUnder(inputs, name)));
+  const conditions = [...inherited.conditions];
+  if (condition !== true) {
+    const expression = expressionOf(condition);
+    const waitsForRun = mentions(condition.parts, "steps") || mentions(condition.parts, "env");
+    const skip = (reason: string): Binding => (standIn && (!standIn.script || standIn.chore) ? UNKNOWN : omit(reason));
+    if (mentions(condition.parts, "unknown")) return skip("it depends on a step that is not run");
+    if (!waitsForRun && !evaluate(expression)) return skip("it needs a secret");
+    conditions.push(`(${expression})`);
+  }
+  const mayFail = inherited.mayFail || resolve(step["continue-on-error"], scope) === true;
+
+  const add = (own: Pick<CiStep, "script" | "shell" | "dir" | "chore">, variables: Fields = {}): Binding => {
+    const texts = Object.fromEntries(
+      Object.entries({ ...env, ...variables }).map(([name, value]) => [name, textOf(value)]),
+    );
+    if ([own.script, own.dir, ...Object.values(texts)].some((text) => mentions(text, "unknown")))
+      return omit("it depends on a step that is not run");
+    // GitHub's own token is mostly given only to lift a rate limit, and a registry's only to install.
+    const named = Object.entries(place.jobEnv).filter(([name]) => !(name in texts) && shown(own.script).includes(name));
+    const needed = [...Object.entries(texts), ...named.map(([name, value]) => [name, textOf(value)] as const)].filter(
+      ([name]) => !/^(GITHUB|GH|NPM|NODE_AUTH|TURBO|NX_CLOUD_ACCESS|CODECOV)_TOKEN$/.test(name),
+    );
+    if ([own.script, ...needed.map(([, text]) => text)].some(isEmptySecret)) return omit("it needs a secret");
+    job.steps.push({
+      ...own,
+      env: texts,
+      ...(step.name && { name: shown(textOf(resolve(step.name, scope))) }),
+      ...(step.id && { id }),
+      ...(conditions.length > 0 && { condition: conditions.join(" && ") }),
+      ...(mayFail && { mayFail }),
+    });
+    const ofStep = (rest: string): Template => later(`steps[${literal(id)}].${rest}`);
+    return {
+      outputs: (name) => ofStep(`outputs[${literal(name)}]`),
+      outcome: ofStep("outcome"),
+      conclusion: "success",
+    };
+  };
+  const bash = SHELLS.bash as string;
+
+  if (!uses) {
+    const name = string(resolve(step.shell ?? defaults.shell, scope));
+    const shell = name.includes("{0}") ? name : SHELLS[name];
+    const dir = textOf(resolve(step["working-directory"] ?? defaults["working-directory"], scope));
+    return shell ? add({ script, shell, dir }) : omit(`its shell is ${name}`);
+  }
+  if (uses.startsWith("actions/checkout@")) {
+    const other = string(inputs.repository);
+    if (!other || other.toLowerCase() === place.repository.toLowerCase()) {
+      job.checkout = textOf(inputs.path);
+      return { outcome: "success" };
+    }
+    const path = string(inputs.path) || ".";
+    const fetch = `git fetch -q --depth=1 ${shellLine([`https://github.com/${other}`, string(inputs.ref) || "HEAD"])}`;
+    const clone = `git init -q ${shellLine([path])} && cd ${shellLine([path])} && ${fetch} && git checkout -q FETCH_HEAD`;
+    return path === "."
+      ? omit(`it checks out ${other} in place of this repository`)
+      : add({ script: [clone], shell: bash, dir: [] });
+  }
+  if (uses.startsWith("./")) {
+    const checkout = `${posix.normalize(string(new Template(job.checkout)))}/`;
+    const dir = posix.normalize(`${uses}/`).replace(checkout === "./" ? "" : checkout, "");
+    const yaml =
+      (await place.read(posix.join(dir, "action.yml"))) || (await place.read(posix.join(dir, "action.yaml")));
+    if (!yaml) return omit("the repository has no such action");
+    const action = parseFile("action", uses, yaml);
+    const usual = Object.entries(fields(action.inputs)).map(([name, input]) => [
+      name,
+      resolve(fields(input).default ?? "", scope),
+    ]);
+    // An action's inputs are always text.
+    const given: Fields = Object.fromEntries(
+      Object.entries<Value>({ ...Object.fromEntries(usual), ...inputs }).map(([name, value]) => [
+        name,
+        value instanceof Template ? value : string(value),
+      ]),
+    );
+    const { using, steps, main } = fields(action.runs);
+    const path = new Template([{ expression: "env.GITHUB_WORKSPACE" }, `/${posix.normalize(uses)}`]);
+    if (string(using).startsWith("node"))
+      return add(
+        { script: [shellLine(["node", posix.join(uses, string(main))])], shell: bash, dir: [] },
+        inputVariables(given, "-"),
+      );
+    if (using !== "composite") return omit("it needs Docker");
+    if (inherited.depth >= MAX_DEPTH) return omit("its actions are nested too deeply");
+    const github = { ...(scope.contexts.github as Fields), action_path: path };
+    const after = await addSteps(job, steps, {
+      ...place,
+      prefix: id,
+      scope: { ...scope, contexts: { ...scope.contexts, inputs: given, github } },
+      defaults: {},
+      inherited: { env: { ...env, GITHUB_ACTION_PATH: path }, conditions, mayFail, depth: inherited.depth + 1 },
+    });
+    const outputs = Object.entries(fields(action.outputs)).map(([name, output]) => [
+      name,
+      resolve(fields(output).value, after),
+    ]);
+    return { outputs: Object.fromEntries(outputs), outcome: "success", conclusion: "success" };
+  }
+  if (!standIn) return mayFail ? UNKNOWN : omit("heartbeat does not run this action");
+  if (standIn.publishes && conditions.length === 0) job.publishes = uses.replace(/@.*/, "");
+  job.tools.push(...(standIn.tools ?? []));
+  job.services.push(...(standIn.services ?? []));
+  if (standIn.script) {
+    const { chore } = standIn;
+    const own = { script: [standIn.script], shell: bash, dir: [standIn.dir ?? ""], ...(chore && { chore }) };
+    add(own, chore ? inputVariables({ name: null, path: null, pattern: null, ...inputs }) : {});
+  }
+  return { outputs: () => standIn.outputs ?? "", outcome: "success", conclusion: "success" };
+}

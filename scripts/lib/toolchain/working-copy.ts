@@ -1,1 +1,0 @@
-export * from "../../core/proof/working-copy.ts";

@@ -1,0 +1,258 @@
+import { expect, test } from "bun:test";
+import { makeRecipe } from "../../../scripts/core/proof/make-recipe.ts";
+import { findPackages } from "../../../scripts/core/proof/packages.ts";
+import { checksOf } from "../../../scripts/core/proof/recipe.ts";
+import { openTree } from "../../../scripts/lib/git/tree.ts";
+import { ci, crate, packageJson, projectOf, workflow, workshop } from "./bench.ts";
+
+async function planOf(files, overrides, shop = { ...workshop(), trustsWorkflows: true }) {
+  const project = projectOf(files, overrides);
+  const recipe = await makeRecipe(shop, project);
+  return {
+    ...recipe,
+    setup: recipe.copy.setup.flat(),
+    packages: await findPackages(await openTree(project.revision), recipe.ciCalls),
+    commands: checksOf(recipe).map(({ command }) => command),
+    missing: recipe.leftOut.map(
+      ({ what, job, reason, counts }) => `${what || job}: ${reason}${counts ? "" : " (no check)"}`,
+    ),
+  };
+}
+
+const WORKFLOW = `
+on: [push, pull_request]
+env:
+  CARGO_TERM_COLOR: always
+  RUSTC_WRAPPER: sccache
+  API: \${{ secrets.API }}
+jobs:
+  test:
+    runs-on: \${{ matrix.os }}
+    strategy: { matrix: { os: [windows-latest, ubuntu-latest, ubuntu-22.04], features: [a] } }
+    steps:
+      - uses: actions/cache@v4
+      - run: >
+          cargo test --workspace
+          --features \${{ matrix.features }}
+      - { run: cargo test --features win, if: "runner.os == 'Windows'" }
+      - { run: cargo clippy -- -W clippy::pedantic, continue-on-error: true }
+      - { run: cargo doc --no-deps, env: { RUSTDOCFLAGS: -D warnings } }
+  format:
+    runs-on: ubuntu-latest
+    steps: [{ run: cargo +nightly fmt --all -- --check }]
+  mac: { runs-on: macos-latest, steps: [{ run: cargo test --features metal }] }
+  publish: { runs-on: ubuntu-latest, steps: [{ run: cargo build --release }, { run: cargo publish }] }
+`;
+
+test.each([
+  ["Unix", WORKFLOW],
+  ["Windows", `\uFEFF${WORKFLOW.replaceAll("\n", "\r\n")}`],
+])("a workflow saved on %s gives its Linux checks as they are written, once each", async (_, text) => {
+  const { commands, packages, missing } = await planOf({
+    "Cargo.toml": "[workspace]\n",
+    ".github/workflows/ci.yml": text,
+  });
+  expect(commands).toEqual([
+    "cargo test --workspace --features a",
+    "RUSTDOCFLAGS='-D warnings' cargo doc --no-deps",
+    "cargo +nightly fmt --all -- --check",
+  ]);
+  expect(missing).toEqual(["mac: it runs on macOS (no check)", "publish: it publishes with cargo publish (no check)"]);
+  expect(packages[0].formatter.command).toBe("cargo +nightly fmt --all");
+});
+
+test("a workspace is tested whole even where CI tests only its root", async () => {
+  const { commands } = await planOf({ "Cargo.toml": crate("widget", "[workspace]"), ...ci("cargo test") });
+  expect(commands).toContain("cargo test --workspace");
+});
+
+test("a workflow that does not parse is said to be left out, and the usual checks remain", async () => {
+  const plan = await planOf({
+    "Cargo.toml": "[",
+    ".github/workflows/a.yml": "on: [push",
+    ".github/workflows/b.yml": "",
+    ...ci('echo "'),
+  });
+  expect(plan.commands).toEqual(["cargo build", "cargo test"]);
+  expect(plan.missing).toEqual([
+    expect.stringMatching(/^.github\/workflows\/a.yml: it cannot be read: (?!.*no check)/),
+  ]);
+});
+
+test.each([
+  ["a pull request to the default branch", { pull_request: { branches: ["ma*"] } }, true],
+  ["the push of any branch", { push: { "branches-ignore": ["wip/**"] } }, true],
+  ["a pull request to another branch", { pull_request: { branches: ["next"] } }, false],
+  ["a pull request's closing", { pull_request: { types: ["closed"] } }, false],
+  ["a push to the default branch alone", { push: { branches: ["main"] } }, false],
+  ["a tag", { push: { tags: ["v*"] } }, false],
+  ["a schedule, or the base's own code", { schedule: [{ cron: "0 0 * * *" }], pull_request_target: null }, false],
+])("a workflow that starts on %s is run beside the pull request's: %p", async (_, on, taken) => {
+  const { commands } = await planOf({
+    ...workflow({ a: ["./first"] }),
+    ...workflow({ b: ["./second"] }, { on }, "other"),
+  });
+  expect(commands).toEqual(taken ? ["./first", "./second"] : ["./first"]);
+});
+
+test("where no workflow starts on a pull request, the default branch's are run, and that is said", async () => {
+  const plan = await planOf(workflow({ a: ["./check"] }, { on: { push: { branches: ["main"] } } }));
+  expect([plan.commands, plan.notes]).toEqual([["./check"], [expect.stringContaining("default branch")]]);
+});
+
+test("rows that differ in a tool's version count once, and rows that check something else do not", async () => {
+  const matrix = { node: [4, 999], ts: ["5.0", "5.8"], shard: [1, 2], include: [{ node: 4, docs: true }] };
+  const steps = [
+    { uses: "actions/setup-node@v4", with: { "node-version": "${{ matrix.node }}" } },
+    "npm install typescript@${{ matrix.ts }}",
+    { run: "npm install mocha@2", if: "matrix.node == 4" },
+    "./test --shard ${{ matrix.shard }} --on node${{ matrix.node }}",
+  ];
+  const plan = await planOf(workflow({ test: { strategy: { matrix }, steps }, again: ["./lint"], copy: ["./lint"] }));
+  expect(plan.commands).toEqual(["./test --shard 1 --on node999", "./test --shard 2 --on node999", "./lint"]);
+  expect(plan.jobs[0].tools).toContain("nodejs=999");
+});
+
+test("a job that publishes or has an environment is skipped, and otherwise only the step that needs a secret", async () => {
+  const plan = await planOf(
+    workflow({
+      test: {
+        env: { KEY: "${{ secrets.KEY }}" },
+        steps: [
+          "./unit-tests",
+          { run: "./live-tests", env: { TOKEN: "${{ secrets.LIVE }}" } },
+          { run: "./paid-tests", if: "env.KEY != ''" },
+          './sign "$KEY"',
+          { run: "./lint", env: { GITHUB_TOKEN: "${{ github.token }}" } },
+          { run: "npm publish", if: "github.ref == 'refs/heads/main'" },
+          { run: "npx codecov", env: { TOKEN: "${{ secrets.COVERAGE }}" } },
+          { uses: "codecov/codecov-action@v5", with: { token: "${{ secrets.COVERAGE }}" } },
+        ],
+      },
+      staging: { environment: "staging", steps: ["./ship"] },
+      release: ["./slow-tests", "npm publish"],
+    }),
+  );
+  expect(plan.commands).toEqual(["./unit-tests", "./lint"]);
+  expect(plan.missing).toEqual([
+    "./live-tests: it needs a secret",
+    "./paid-tests: it needs a secret",
+    './sign "$KEY": it needs a secret',
+    "npx codecov: it needs a secret (no check)",
+    "staging: it has an environment (no check)",
+    "release: it publishes with npm publish",
+  ]);
+});
+
+test("what needs root, Docker, an unknown action or an unknown service is recorded, and apt-get names tools", async () => {
+  const steps = [
+    "sudo apt-get update && sudo apt-get install -y valgrind",
+    "sudo make install",
+    "docker build .",
+    { id: "scan", uses: "acme/scanner@v1" },
+    "./judge ${{ steps.scan.outputs.result }}",
+    "./test",
+  ];
+  const plan = await planOf(workflow({ test: { services: { db: { image: "mongo:7" } }, steps } }));
+  expect([plan.commands, plan.jobs[0].tools]).toEqual([["./test"], ["apt:valgrind"]]);
+  expect(plan.missing.sort()).toEqual([
+    "./judge ${{ unknown.output }}: it depends on a step that is not run",
+    "acme/scanner: heartbeat does not run this action",
+    "docker build .: it needs Docker",
+    "mongo:7: heartbeat cannot start this service",
+    "sudo make install: it needs root",
+  ]);
+});
+
+test("a server that a step starts with Docker is a service if it can be, and otherwise its tests are left out", async () => {
+  const plan = await planOf(
+    workflow({
+      sql: ["docker run -d --name db -p 6543:5432 -e POSTGRES_PASSWORD=a=b postgres:16", "./sql-tests"],
+      queue: ["docker compose up -d", "./queue-tests"],
+    }),
+  );
+  expect(plan.jobs).toMatchObject([
+    { services: [{ kind: "postgres", ports: [6543], env: { POSTGRES_PASSWORD: "a=b" } }] },
+  ]);
+  expect(plan.missing).toEqual([
+    "docker compose up -d: it needs Docker",
+    "./queue-tests: it needs what Docker would have started",
+  ]);
+});
+
+test("a job that only sums up the others is no check", async () => {
+  const done = { needs: ["test"], if: "always()", steps: ["jq -e 'all(.result)' <<< '${{ toJSON(needs) }}'"] };
+  expect(await planOf(workflow({ test: ["./test"], done }))).toMatchObject({ commands: ["./test"], missing: [] });
+});
+
+test("without a sandbox the defaults are run in place of the workflows, and that is said", async () => {
+  const shop = { ...workshop({ kind: "none" }), trustsWorkflows: false };
+  const plan = await planOf({ ...packageJson({ test: "jest" }), ...ci("./anything") }, {}, shop);
+  expect([plan.commands, plan.notes]).toEqual([["npm test"], [expect.stringContaining("SANDBOX=none")]]);
+});
+
+test("the owner's keys replace their own part of CI, and what they replace is not missing", async () => {
+  const steps = ["npm ci", "npm run lint", "./generate", { uses: "acme/scanner@v1" }, "npm test"];
+  const files = { ...packageJson({ lint: "eslint .", test: "jest" }), ...workflow({ test: steps }) };
+  const all = async (overrides) =>
+    (await planOf(files, overrides)).jobs.flatMap((job) =>
+      job.steps.map(({ command }) => command).filter((command) => !command.startsWith("prepare")),
+    );
+  expect(await all({ setup: ["./s"] })).toEqual(["./s", "npm run lint", "./generate", "npm test"]);
+  expect(await all({ test: "./t" })).toEqual(["npm ci", "npm run lint", "./generate", "./t"]);
+  expect(await all({ checks: ["./c"] })).toEqual(["npm ci", "./generate", "./c", "npm test"]);
+  expect((await planOf(files, { checks: [] })).leftOut.filter(({ counts }) => counts)).toEqual([]);
+});
+
+test.each([
+  ["package-lock.json", "npm ci --prefer-offline", "npm test"],
+  ["pnpm-lock.yaml", "pnpm install --frozen-lockfile --prefer-offline", "pnpm test"],
+  ["yarn.lock", "yarn install --frozen-lockfile --prefer-offline", "yarn test"],
+  ["bun.lock", "bun install --frozen-lockfile", "bun run test"],
+])("%s picks its package manager", async (lockfile, setup, check) => {
+  const plan = await planOf({ ...packageJson({ test: "jest" }, { devDependencies: { jest: "1" } }), [lockfile]: "" });
+  expect([plan.setup, plan.commands]).toEqual([[setup], [check]]);
+});
+
+test("a package.json with a byte order mark is read", async () => {
+  const plan = await planOf({ "package.json": `\uFEFF${JSON.stringify({ scripts: { test: "jest" } })}` });
+  expect(plan.commands).toEqual(["npm test"]);
+});
+
+test("npm's placeholder, and scripts that rewrite or deploy, are no checks", async () => {
+  const scripts = { test: 'echo "Error: no test specified" && exit 1', lint: "eslint --fix .", deploy: "ship" };
+  const plan = await planOf(packageJson(scripts));
+  expect([plan.setup, plan.commands]).toEqual([[], []]);
+});
+
+test("Python's tools are those that the repository names", async () => {
+  const pyproject = '[project]\nname = "w"\n[project.optional-dependencies]\ntest = ["pytest"]\ndocs = []\n[tool.mypy]';
+  const files = { "pyproject.toml": pyproject, "uv.lock": "", "tests/test_w.py": "" };
+  const plan = await planOf({ ...files, ...ci("uv run --frozen ruff format --check src", "uv run pytest -x") });
+  expect(plan.setup[0]).toBe("uv sync --frozen --extra=test");
+  expect(plan.commands).toEqual(["uv run --frozen ruff format --check src", "uv run pytest -x"]);
+  expect((await planOf(files)).commands).toEqual([".venv/bin/python -m mypy .", ".venv/bin/python -m pytest"]);
+  expect(plan.packages[0].formatter.command).toBe(".venv/bin/ruff format src");
+  expect(plan.packages[0].linter).toBeUndefined();
+});
+
+test("several ecosystems are found, each in its folder, and examples are not", async () => {
+  const web = packageJson({ test: "jest" })["package.json"];
+  const files = { "go.mod": "module w", "web ui/package.json": web, "examples/package.json": web, Makefile: "test:\n" };
+  expect((await planOf(files)).commands).toEqual(["go build ./...", "cd 'web ui' && npm test", "go test ./..."]);
+});
+
+test("a Makefile counts where CI calls it, or where nothing else tests", async () => {
+  const files = { Makefile: "test := 1\ncheck: all\n" };
+  expect(checksOf(await planOf(files))).toMatchObject([{ command: "make check", role: "test" }]);
+  expect((await planOf({ ...files, "go.mod": "module w", ...ci("make -j4 check") })).commands).toContain(
+    "make -j4 check",
+  );
+});
+
+test("each setting of repos.toml replaces only its own part", async () => {
+  const files = { "go.mod": "module w" };
+  expect((await planOf(files, { test: "./t" })).commands).toEqual(["go build ./...", "./t"]);
+  const plan = await planOf(files, { checks: ["./c"], setup: [] });
+  expect([plan.setup, plan.commands]).toEqual([[], ["./c", "go test ./..."]]);
+});
