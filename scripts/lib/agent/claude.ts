@@ -47,7 +47,7 @@ const APART = {
 };
 
 /** The file tools run in the CLI's own process. These rules hold even where its permission checks are skipped. */
-const OFF_LIMITS = ["/proc/**/mem", `${KEEPERS_HOME}/**`].flatMap((path) => [`Read(/${path})`, `Edit(/${path})`]);
+const OFF_LIMITS = ["Read(//proc/**/mem)", "Edit(//proc/**)", `Edit(/${KEEPERS_HOME}/**)`];
 
 const NO_CREDENTIAL = `config.env holds none of ${CLAUDE_KEYS.join(", ")}`;
 
@@ -144,7 +144,8 @@ export function claudeAgent(settings: ClaudeSettings): Agent {
   async function onSubscription(sandbox: Sandbox, run: AgentRun, token: string): Promise<AgentOutcome> {
     if (sandbox.kind === "none")
       return session(sandbox, run, { args: [], env: { CLAUDE_CODE_OAUTH_TOKEN: token }, model: [api] });
-    await using pair = openPair(sandbox);
+    // The CLI keeps a long output there, and tells the agent to look.
+    await using pair = openPair(sandbox, [".claude/projects"]);
     const apart = { pair, secret: token, env: { GIT_EDITOR: "true" } };
     return await session(sandbox, run, { args: ["--disallowedTools", ...OFF_LIMITS], env: APART, model: [api], apart });
   }

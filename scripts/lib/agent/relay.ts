@@ -113,7 +113,7 @@ export function openRelay({ api, baseUrl, credential, budgetUsd, proxy }: RelayS
       body,
       redirect: "manual",
       signal: closing.signal,
-      proxy: proxyTo(proxy, endpointOf(target))?.href ?? "",
+      proxy: proxyTo(proxy, endpointOf(target))?.href ?? false,
       // Bun's own limit of five silent minutes would cut off a model that thinks.
       timeout: false,
     } as RequestInit);

@@ -102,11 +102,13 @@ export interface Pair extends AsyncDisposable {
   run(keeper: Command, commands: (argv: string[]) => Command): Promise<Ran>;
 }
 
-/** Only for bubblewrap. */
-export function openPair(sandbox: Sandbox): Pair {
+/** Only for bubblewrap. The commands may read the folders of the keeper's home that are `shown`. */
+export function openPair(sandbox: Sandbox, shown: readonly string[] = []): Pair {
   const scratch = openScratch(sandbox.scratch);
   const at = (path: string): string => join(scratch.folder, path);
-  for (const name of ["link", "home-of-keeper", "private"]) mkdirSync(at(name));
+  for (const name of ["link", "private", ...[".", ...shown].map((path) => `keeper/${path}`)])
+    mkdirSync(at(name), { recursive: true });
+  const views = shown.flatMap((path) => ["--ro-bind", at(`keeper/${path}`), join(KEEPERS_HOME, path)]);
   for (const [name, text] of Object.entries(FILES)) {
     mkdirSync(dirname(at(`kit/${name}`)), { recursive: true });
     writeFileSync(at(`kit/${name}`), text, { mode: 0o755 });
@@ -121,7 +123,7 @@ export function openPair(sandbox: Sandbox): Pair {
     const serving = sandbox
       .run({
         ...commands(["sh", "-c", `cd ${KIT} && BUN_BE_BUN=1 exec ${RUNTIME} serve.mjs`]),
-        scratch: withMounts("--bind", at("link"), LINK),
+        scratch: withMounts("--bind", at("link"), LINK, ...views),
         signal,
         onLine: (line) => line === "ready" && ready.resolve(),
       })
@@ -132,7 +134,7 @@ export function openPair(sandbox: Sandbox): Pair {
           ...keeper,
           argv: ["sh", "-c", `PATH=${KIT}/bin:$PATH exec "$@"`, "sh", ...keeper.argv],
           env: { ...keeper.env, HOME: KEEPERS_HOME, TMPDIR: KEEPERS_HOME },
-          scratch: withMounts("--ro-bind", at("link"), LINK, "--bind", at("home-of-keeper"), KEEPERS_HOME),
+          scratch: withMounts("--ro-bind", at("link"), LINK, "--bind", at("keeper"), KEEPERS_HOME),
           sealed: true,
           signal,
         }),

@@ -1,11 +1,12 @@
 import { expect } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { sandboxFor } from "../../../scripts/core/jobs/working-copy.ts";
 import { MADE_UP_KEY, MADE_UP_OPENAI_KEY, MADE_UP_TOKEN } from "../../support/model.ts";
 import { testWith } from "../../support/needs.ts";
 import { makeRepository, ownerGit } from "../../support/repository.ts";
 import { sandboxOf, shell } from "../../support/sandbox.ts";
-import { scratch } from "../../support/scratch.ts";
+import { scratch, writeFiles } from "../../support/scratch.ts";
 import { prying } from "./prying.ts";
 import { claudeSession, codexSession, SUBSCRIPTION } from "./sessions.ts";
 
@@ -78,8 +79,8 @@ test("on a subscription, no command and no file tool finds the token, and the mo
 });
 
 test("nor can the agent have a program of its own started beside the CLI", async () => {
-  // Only the CLI's sandbox has this folder.
-  const tell = "test -d /sandbox/keeper && touch /sandbox/work/beside";
+  // Only the CLI's sandbox has a read-only root.
+  const tell = "test -w / || touch /sandbox/work/beside";
   const names = ["git", "rg", "ps", "bash", "sh", "uname"];
   const folder = scratch();
   const repo = makeRepository(
@@ -137,6 +138,26 @@ test("apart from the CLI, commands keep their variables, folder, exit status and
   const [, , where, failure, , gone] = requests.at(-1).outputs;
   expect([where, failure, gone]).toEqual(["/sandbox/work/lib\n/opt/tools:/usr/bin:/bin", "Exit code 3\nnaïve", "gone"]);
   expect(readFileSync(join(folder, "lib/page"), "utf8")).toBe("served");
+});
+
+test("apart from the CLI, an agent has the repository's tools and services, and can read a long output again", async () => {
+  const bin = writeFiles(scratch(), {
+    "redis-server": "#!/bin/sh\necho service >index.html; exec python3 -m http.server -b 127.0.0.1 6379\n",
+    "redis-cli": "#!/bin/sh\ncurl -fs localhost:6379\n",
+  });
+  const services = [{ kind: "redis", ports: [], hosts: [], env: {} }];
+  const place = { folder: scratch(), tools: { path: [bin], env: {}, mounts: [bin] }, services };
+  function plan({ outputs }) {
+    const file_path = /\/sandbox\S+\.txt/.exec(outputs[1] ?? "")?.[0];
+    return {
+      bash: ["redis-cli", "seq 50000", `tail -1 ${file_path}`],
+      calls: [["Read", { file_path, offset: 49_999, limit: 1 }]],
+      result: DONE,
+    };
+  }
+  const sandbox = sandboxFor(sandboxOf("bwrap"), place, "session");
+  const { requests } = await claudeSession(plan, { env: SUBSCRIPTION, sandbox, run: { folder: place.folder } });
+  expect(requests.at(-1).outputs).toEqual(["service", expect.any(String), "50000", expect.stringContaining("49999")]);
 });
 
 test("a session on a subscription fails, with the cause, when its commands take too much memory", async () => {
