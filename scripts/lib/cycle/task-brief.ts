@@ -90,7 +90,7 @@ export async function taskVariables(
     command: "The owner asked for this.",
     "tasks-file": "The owner asked for this.",
     issue: `The owner asked for this, in issue #${task.issue}:`,
-    retry: "The owner closed an earlier pull request for this, and asked for another try:",
+    retry: "An earlier attempt at this was closed, and the owner asked for another:",
     theirs: "A maintainer wrote this pull request, and asked for a review of it.",
     fixer: "This is the output of one of the repository's own tools, and no model wrote it:",
     proposal: `An automatic job, ${task.proposal?.by ?? "a tenant"}, proposed it, and may be wrong or out of date:`,
