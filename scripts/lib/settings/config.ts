@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { Problem } from "../rules/problem.ts";
@@ -26,7 +26,7 @@ export function configFrom(file: string, entries: ReadonlyMap<string, Entry>): C
 /** What root writes, no later tick could read. An installation belongs to whoever ticks, or before that, to its config's owner. */
 function refuseRoot({ file, stateDir }: Config): void {
   if (process.getuid?.() !== 0) return;
-  const ownerOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.uid;
+  const ownerOf = (path: string): number | undefined => (existsSync(path) ? statSync(path).uid : undefined);
   const owner = ownerOf(join(stateDir, "schedule.json")) ?? (process.env.SUDO_UID ? ownerOf(file) : 0);
   if (!owner) return;
   throw new Problem(
