@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { listFiles } from "../git/revision.ts";
 import type { Proposer } from "../proposals/proposals.ts";
+import { issueText } from "../rules/page-text.ts";
 import { bullets, code, fenced, oneLine, paragraphs, pathsText, plain, quoted, shortSha, tail } from "../rules/text.ts";
 import { isoDay } from "../rules/time.ts";
 import { readWithin } from "../sandbox/folders.ts";
@@ -87,8 +88,8 @@ async function advisories({ harness: { forge }, head, place }: Scene): Promise<E
 /** Without heartbeat's own, or a tenant's issue would be its next reason for a session. */
 async function issues({ harness: { forge }, repo }: Scene): Promise<Exhibit[]> {
   const peoples = (await forge.issues(repo)).filter(({ author }) => author.is !== "heartbeat");
-  return peoples.slice(-MAX_LISTED).map(({ number, title, body }) => {
-    const text = paragraphs(`### Open issue #${number}`, quoted(`${title}\n\n${body}`, 2000));
+  return peoples.slice(-MAX_LISTED).map((issue) => {
+    const text = paragraphs(`### Open issue #${issue.number}`, quoted(`${issue.title}\n\n${issueText(issue)}`, 2000));
     return { text, gist: text };
   });
 }
