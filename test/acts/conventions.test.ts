@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { openPullStory } from "../support/pull-story.ts";
+import { commitlint } from "../support/commitlint.ts";
+import { FORGES } from "../support/org.ts";
+import { openPullStory, replies } from "../support/pull-story.ts";
 
 /** A story whose repository has these files and these symbolic links. */
 function storyWith(files, links, options = {}) {
@@ -51,4 +53,41 @@ test("the worker gets each guide once, through links and imports, and the pull r
   expect(prompt).not.toContain("Only named in code.");
   for (const link of ["docs/CONTRIBUTING.md", ".github/CONTRIBUTING.md"])
     expect(prompt).toContain(`\`${link}\` leads to no file in the repository.`);
+});
+
+const messageOf = (story) => story.org.git("app", "log", "-1", "--format=%B", story.pulls()[0].branch);
+
+test.each(FORGES)("on the %s forge, a rework that only corrects the title rewords the commit", async (kind) => {
+  await using story = openPullStory(kind);
+  const [pull] = await story.open("Apples");
+  expect(await commitlint(messageOf(story))).toContain("type-empty");
+
+  const title = "fix(@acme/core): add apples";
+  story.script.worker = () => ({ status: "done", title, reply: "Reworded." });
+  story.org.comment(pull, "Make the title conventional.");
+  await story.next();
+  await story.next();
+
+  expect(messageOf(story)).toBe(`${title}\n\nDoes Apples.`);
+  expect(await commitlint(messageOf(story))).toEqual([]);
+  expect(replies(story.pull(title))).toEqual([expect.stringContaining("Reworded.")]);
+  expect(story.task("Apples")).toMatchObject({ handedOver: false, stage: "reviewed", head: story.pull(title).head });
+});
+
+test.each([
+  ["local", "Jo", "", true],
+  ["github", "Jo", "", true],
+  ["local", "Jo", "sign_off = false", false],
+  ["local", "dependabot[bot]", "", false],
+  ["local", "dependabot[bot]", "sign_off = true", true],
+])("on the %s forge, where %s signs off and the setting is %j, signing off is %j", async (kind, name, toml, signs) => {
+  await using story = openPullStory(kind, { toml, env: { EVERY_PR_REVIEW: "off" } });
+  const git = (...args) => story.org.git("app", "-c", `user.name=${name}`, ...args);
+  for (const title of ["One", "Two"]) {
+    const message = `${title}\n\nSigned-off-by: ${name} <jo@example.org>`;
+    git("update-ref", "refs/heads/main", git("commit-tree", "main^{tree}", "-p", "main", "-m", message));
+  }
+  const [{ branch }] = await story.open("Apples");
+  const author = git("log", "-1", "--format=%an <%ae>", branch);
+  expect(messageOf(story)).toBe(`Apples\n\nDoes Apples.${signs ? `\n\nSigned-off-by: ${author}` : ""}`);
 });

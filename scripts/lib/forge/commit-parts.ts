@@ -13,9 +13,14 @@ export async function readCommit(gitDir: string, commit: string): Promise<Commit
   return { tree, parents: parents.split(" ").filter(Boolean), message: message.trimEnd() };
 }
 
-/** The same tree on the same parents, whoever committed it and when. */
-export const sameCommit = (a: Omit<CommitParts, "message">, b: Omit<CommitParts, "message">): boolean =>
-  a.tree === b.tree && a.parents.join() === b.parents.join();
+/**
+ * Whether a branch's commit is the wanted one, whoever committed it and when. Only the commit that is being replaced
+ * has to match in its message too: any other is an earlier try's, which was cut short after its push.
+ */
+export const isPublished = (found: CommitParts, wanted: CommitParts, isReplaced: boolean): boolean =>
+  found.tree === wanted.tree &&
+  found.parents.join() === wanted.parents.join() &&
+  (!isReplaced || found.message.trimEnd() === wanted.message);
 
 /** For a revision that goes on top of a branch in place of replacing it. Its parent is then not its base, so it names that. */
 export function stackedMessage({ message, parents: [base] }: CommitParts): string {

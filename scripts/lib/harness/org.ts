@@ -19,11 +19,14 @@ export interface OrgRepo extends Repo {
   settings: ReturnType<typeof settingsFor>;
 }
 
+export const settingsOf = (harness: Harness, repo: Repo, known = orgMemory.read(harness).repos): OrgRepo["settings"] =>
+  settingsFor(harness.settings.repos, [repo.name, ...(known[repo.id]?.names ?? [])]);
+
 /** Every repository on the forge, skipped ones too. */
 export async function allRepos(harness: Harness): Promise<OrgRepo[]> {
   const known = orgMemory.read(harness).repos;
   return (await harness.forge.repos()).map((repo) => {
-    const settings = settingsFor(harness.settings.repos, [repo.name, ...(known[repo.id]?.names ?? [])]);
+    const settings = settingsOf(harness, repo, known);
     return { ...repo, settings: repo.pullsOff ? { ...settings, skip: true } : settings };
   });
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { marker, readMarker } from "../rules/marker.ts";
 import { type Change, isRequest, Task, Verdict } from "../rules/task.ts";
-import { bullets, clip, paragraphs } from "../rules/text.ts";
+import { bullets, paragraphs } from "../rules/text.ts";
 import { findingText } from "../rules/verdict.ts";
 import { proofTable } from "./proof-text.ts";
-import { scrubMarkdown, scrubPlain } from "./scrub.ts";
+import { scrubMarkdown } from "./scrub.ts";
 
 /** Who the footers name. */
 export interface Byline {
@@ -64,12 +64,6 @@ export const descriptionOf = (body: string): string =>
   body.split(
     /\n\n(?:(?:Closes|Part of) #\d+\.\n|\*\*Take note\*\*|\| Check \| Before|\*\*Not checked:|---\n_Opened by)/,
   )[0] as string;
-
-export function commitMessage(change: Change): string {
-  const lead = scrubPlain(change.summary, 4000).split(/\n\s*\n/)[0] ?? "";
-  const body = lead.includes("```") ? "" : Bun.wrapAnsi(clip(lead, 800), 72, { hard: false, trim: true });
-  return `${paragraphs(change.title, body)}\n`;
-}
 
 const HEADINGS: Record<Verdict, string> = {
   merge: "Verdict: merge",

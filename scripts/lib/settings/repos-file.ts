@@ -44,6 +44,7 @@ export const RepoSettings = z
     hosts: namesLike(readHost, "Write each as host, host:port or *.suffix, with no https:// and no path"),
     needs: Names,
     ignore_checks: Names,
+    sign_off: z.boolean(),
     authority: z.enum(["review", "assemble", "ship"]),
     deploy_env: Names,
     deploy_mounts: Names,

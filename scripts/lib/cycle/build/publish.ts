@@ -1,10 +1,13 @@
 import type { Publication, Published, Repo } from "../../forge/forge.ts";
 import { treeOf } from "../../git/diff.ts";
 import { identityConfig } from "../../git/git.ts";
+import { signsOff } from "../../git/sign-off.ts";
 import { commitTree } from "../../git/take-change.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { commitMessage, pullBody, readTaskMarker } from "../../report/pull-text.ts";
+import { settingsOf } from "../../harness/org.ts";
+import { commitMessage } from "../../report/commit-message.ts";
+import { pullBody, readTaskMarker } from "../../report/pull-text.ts";
 import type { Task } from "../../rules/task.ts";
 import { slug } from "../../rules/text.ts";
 import { iso } from "../../rules/time.ts";
@@ -24,7 +27,8 @@ export async function pushChange(
   const gitDir = scratchOf(harness, task);
   const { bot } = await harness.forge.identity();
   const tree = await treeOf({ gitDir, sha });
-  const commit = await commitTree(gitDir, tree, [base], commitMessage(change), identityConfig(bot));
+  const signs = settingsOf(harness, repo).sign_off ?? (await signsOff({ gitDir, sha: base }, bot));
+  const commit = await commitTree(gitDir, tree, [base], commitMessage(change, signs ? bot : null), identityConfig(bot));
   return harness.forge.publish(repo, { gitDir, commit, ...to });
 }
 

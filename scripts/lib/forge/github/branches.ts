@@ -4,7 +4,7 @@ import { tryRemote } from "../../git/remote.ts";
 import { messageOf, Problem } from "../../rules/problem.ts";
 import { temporaryFolder } from "../../sandbox/temporary.ts";
 import { proxyFor } from "../../settings/proxy.ts";
-import { type CommitParts, readCommit, sameCommit, stackedMessage } from "../commit-parts.ts";
+import { type CommitParts, isPublished, readCommit, stackedMessage } from "../commit-parts.ts";
 import type { Forge, Publication, Published, Repo } from "../forge.ts";
 import { StaleBase } from "../stale-base.ts";
 import type { Scope } from "./connection.ts";
@@ -124,9 +124,9 @@ export function branchMethods(hub: Hub): Pick<Forge, "remote" | "publish" | "del
       if (current) {
         const route = "GET /repos/{owner}/{repo}/git/commits/{commit_sha}";
         const { data } = await api.request(route, { ...hub.at(repo), commit_sha: current });
-        const there = { tree: data.tree.sha, parents: data.parents.map(({ sha }) => sha) };
+        const there = { tree: data.tree.sha, parents: data.parents.map(({ sha }) => sha), message: data.message };
         const isStacked = there.tree === wanted.tree && data.message.trimEnd() === stackedMessage(wanted);
-        if (isStacked || sameCommit(there, wanted))
+        if (isStacked || isPublished(there, wanted, current === expected))
           return { outcome: "published", head: current, verified: data.verification.verified };
       }
       if (current !== expected) return { outcome: "moved" };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { git, type Identity, identityConfig, isAncestor, resolveCommit } from "../../git/git.ts";
 import { commitTree } from "../../git/take-change.ts";
 import { Problem } from "../../rules/problem.ts";
-import { readCommit, sameCommit } from "../commit-parts.ts";
+import { isPublished, readCommit } from "../commit-parts.ts";
 import type { Advance, Advanced, Publication, Published } from "../forge.ts";
 import { SYNCED, swapRef, type Thread } from "./records.ts";
 import { gitDirOf } from "./repositories.ts";
@@ -51,7 +51,7 @@ export async function publish(place: Place, bot: Identity, publication: Publicat
   const [folder, ref] = [place.repo.url, `refs/heads/${branch}`];
   const wanted = await readCommit(gitDir, commit);
   const current = await resolveCommit(folder, ref);
-  if (current && sameCommit(await readCommit(folder, current), wanted))
+  if (current && isPublished(await readCommit(folder, current), wanted, current === expected))
     return { outcome: "published", head: current, verified: false };
   if (current !== expected || (await checkedOutIn(folder, branch))) return { outcome: "moved" };
 
