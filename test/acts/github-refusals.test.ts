@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { addTask, unblockTask } from "../../scripts/lib/cycle/requests/owner-tasks.ts";
 import { openShop } from "../release/shop.ts";
+import { startOwnersProxy } from "../support/owners-proxy.ts";
 import { openPullStory, verdicts } from "../support/pull-story.ts";
 import { DAY, HOUR } from "../support/story.ts";
 
@@ -113,4 +114,14 @@ test("release notes that are refused, since a workflow has changed, hold up noth
   shop.org.fault(/^POST .*releases$/, { before });
   expect(await shop.say("production-deploy")).toContain("could not be posted: GitHub answered 403");
   expect([shop.row("Apples"), shop.status().alerts]).toEqual(["shipped main", []]);
+});
+
+test("with HTTPS_PROXY in config.env, a whole cycle reaches GitHub only through it", async () => {
+  await using story = openPullStory("github");
+  const { org } = story;
+  using proxy = await startOwnersProxy(Number(new URL(org.env.GITHUB_API_URL).port));
+  // Nothing else leads to this name, which GitHub also gives as its repositories' address.
+  org.github.world.url = "http://github.invalid";
+  story.configure({ HTTPS_PROXY: proxy.url, GITHUB_API_URL: org.github.world.url });
+  expect((await story.open("Apples")).map(verdicts)).toEqual([["approved"]]);
 });
