@@ -1,5 +1,7 @@
+import type { Registry } from "../../lib/forge/forge.ts";
 import type { Tree } from "../../lib/git/tree.ts";
 import type { Commands } from "./commands.ts";
+import type { Table } from "./manifest.ts";
 import type { Package } from "./package.ts";
 import type { Runner } from "./reports/runner.ts";
 
@@ -23,6 +25,14 @@ export interface Ecosystem {
   hasTests(tree: Tree): Promise<boolean>;
   tests?: Tests;
   checkSettings: CheckSettings;
+  /** The files that run when a package is built or installed, and a manifest's line that names one. */
+  buildScripts?: { files: RegExp; namedBy?: RegExp };
+  /** Where a manifest holds named shell commands. `program` matches a call of one, with its arguments as group 1. */
+  scriptRunner?: { program: RegExp; scripts(tree: Tree): Promise<Table> };
+  dependencies?: Dependencies;
+  /** The tables that may give the `name` and `version` of the package in this folder, the likeliest first. */
+  ownPackage?(tree: Tree): Promise<Table[]>;
+  publicApi?: PublicApi;
 }
 
 export interface Tests {
@@ -41,4 +51,30 @@ export interface CheckSettings {
   files: RegExp;
   /** A file of which only some dotted `keys` do. `members` are the keys that list a workspace's packages. */
   manifest?: { name: string; keys: readonly string[]; members?: readonly string[] };
+}
+
+export interface Dependencies {
+  /** As GitHub's advisories call the registry. */
+  registry: Registry;
+  /** The files that declare them. */
+  files: RegExp;
+  /** The names that such a file could publish, and those that it takes from a registry. Only strings count. */
+  read(text: string, path: string): { gives: unknown[]; uses: unknown[] };
+  /** The parts of such a file that may give a dependency's path or git address. */
+  locations(text: string): string;
+  /** For the name of each file that pins versions, a reader of its entries, which have a `name` and a `version`. */
+  pins: [file: RegExp, read: (text: string) => Table[]][];
+  /** For each generated lockfile, what brings it in line with its manifest and moves nothing else, if anything does. */
+  relock: Record<string, string | null>;
+}
+
+export interface PublicApi {
+  /** The files that may hold a part of it. */
+  files: RegExp;
+  /** Matches each public declaration, with its name as group 1. */
+  declaration: RegExp;
+  /** Whether a package is for others to import. `path` is that of a changed file within it. */
+  isLibrary(root: Tree, path: string): Promise<boolean>;
+  /** A tool that knows better, where it is installed. `finding` matches a line that names a break, as group 1. */
+  checker?: { program: string; command(baseline: string): string[]; finding: RegExp };
 }

@@ -10,6 +10,18 @@ import { isAmongTests, looksLikeTest, OTHER_CODE } from "./test-files.ts";
 
 export const ECOSYSTEMS: readonly Ecosystem[] = [rust, node, python, go, make];
 
+/** The ecosystem whose dependencies this file declares. */
+export const declaringEcosystem = (path: string): Ecosystem | undefined =>
+  ECOSYSTEMS.find(({ dependencies }) => dependencies?.files.test(path));
+
+const RELOCK = new Map(ECOSYSTEMS.flatMap(({ dependencies }) => Object.entries(dependencies?.relock ?? {})));
+
+/** Whether a package manager generates this file. */
+export const isLockfile = (path: string): boolean => RELOCK.has(posix.basename(path));
+
+/** What generates a lockfile again in its own folder. */
+export const relockCommand = (path: string): string | null => RELOCK.get(posix.basename(path)) ?? null;
+
 const SHARED_CHECK_SETTINGS = /(^|\/)([Jj]ustfile|Taskfile\.ya?ml|\.pre-commit-config\.yaml|\.?codecov\.ya?ml)$/;
 
 /** Whether a file is a test itself. */

@@ -1,3 +1,4 @@
+import { declaringEcosystem } from "../../core/ecosystems/index.ts";
 import { isNobodysFault } from "../cycle/each-task.ts";
 import { dependentsOf } from "../cycle/release-check/release-dependents.ts";
 import { listFiles } from "../git/revision.ts";
@@ -7,8 +8,6 @@ import { bullets, paragraphs, shortSha } from "../rules/text.ts";
 import { lineOf } from "../state/releases.ts";
 import { createTask, idFor, liveTasks, noteOnTask } from "../state/tasks.ts";
 import { mainOf, type Org, type Run, releaseOf } from "./run.ts";
-
-const MANIFEST = /^(Cargo\.toml|package\.json|pyproject\.toml|requirements\.txt|go\.mod)$/;
 
 /** A repository that cannot be read is left out, or it would hold up every other one's release. */
 async function dependents({ harness, org, dependents: known }: Org, library: OrgRepo): Promise<OrgRepo[]> {
@@ -86,7 +85,7 @@ async function askToMovePin(run: Run, dependent: OrgRepo): Promise<void> {
           source: "pin",
           stage: "ready",
           picked: `${repo.name} has shipped, so it was not ranked.`,
-          paths: files.filter((path) => MANIFEST.test(path)),
+          paths: files.filter((path) => !path.includes("/") && declaringEcosystem(path)),
         },
         `${repo.name} has shipped release ${name}`,
       );

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { parse } from "shell-quote";
-import { fromJson, table } from "../../core/ecosystems/manifest.ts";
+import { declaringEcosystem, ECOSYSTEMS } from "../../core/ecosystems/index.ts";
 import { editedChecks } from "../../core/proof/check-definitions.ts";
-import { mergeBase, readDiff } from "../git/diff.ts";
+import { type FileDiff, mergeBase, readDiff } from "../git/diff.ts";
 import { git, isAncestor } from "../git/git.ts";
-import { listFiles, type Revision, readFileAt } from "../git/revision.ts";
+import { type Revision, readFileAt } from "../git/revision.ts";
+import { openTree } from "../git/tree.ts";
 import { isProtected } from "../rules/paths.ts";
 import type { Task } from "../rules/task.ts";
 import type { RepoSettings } from "../settings/repos-file.ts";
@@ -12,9 +13,12 @@ import type { RepoSettings } from "../settings/repos-file.ts";
 // A deploy runs with the owner's keys and an open network, so what it runs must have passed the owner's eyes.
 
 const BUILD_SCRIPT =
-  /(^|\/)(build\.rs|setup\.py|binding\.gyp|\.pnpmfile\.[cm]js|CMakeLists\.txt|configure(\.ac)?|meson\.build|Rakefile|Procfile|(Docker|Container)file[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]+\.mk|(build|install|deploy)[^/]*\.(ba)?sh|(vite|webpack|rollup|esbuild|next|astro|svelte|babel|postcss)\.config\.\w+)$|^((scripts|bin)\/)?(build|(pre|post)?install|deploy)(\.\w+)?$/;
-/** The line of a manifest that makes some other file the build script. */
-const NAMES_BUILD_SCRIPT = /^\s*(package\.)?(build|build-backend|backend-path)\s*=/;
+  /(^|\/)(CMakeLists\.txt|configure(\.ac)?|meson\.build|Rakefile|Procfile|(Docker|Container)file[^/]*|(docker-)?compose[^/]*\.ya?ml|[^/]+\.mk|(build|install|deploy)[^/]*\.(ba)?sh)$|^((scripts|bin)\/)?(build|(pre|post)?install|deploy)(\.\w+)?$/;
+
+const altersBuild = ({ path, added }: FileDiff): boolean =>
+  BUILD_SCRIPT.test(path) ||
+  ECOSYSTEMS.some(({ buildScripts }) => buildScripts?.files.test(path)) ||
+  added.some((line) => declaringEcosystem(path)?.buildScripts?.namedBy?.test(line));
 
 /** The words of a shell command that could be paths. A program that is found through PATH is none. */
 function pathWords(command: string): string[] {
@@ -37,7 +41,6 @@ async function scriptsAt({ gitDir, sha }: Revision): Promise<string[]> {
 }
 
 const RUNS_FILE = /\b(?:node|bun|deno|tsx|python[\d.]*|ruby|perl|php|(?:ba)?sh)\b([^\n;&|]*)/g;
-const RUNS_PACKAGE_SCRIPT = /\b(?:npm|pnpm|yarn|bun)\b([^\n;&|]*)/g;
 const RECIPES = new Map([
   ["make", ["GNUmakefile", "makefile", "Makefile"]],
   ["just", ["justfile", "Justfile"]],
@@ -52,8 +55,12 @@ export async function namedPaths(main: Revision, { qa, production }: RepoSetting
   const texts = new Set(own.flatMap((command) => command ?? []));
   if (texts.size === 0) return [];
   const named = new Set([...texts].flatMap(pathWords));
-  const packaged = table(fromJson((await readFileAt(main, "package.json")) ?? ""), "scripts");
-  const [scripts, files] = [await scriptsAt(main), await listFiles(main)];
+  const tree = await openTree(main);
+  const runners = await Array.fromAsync(
+    ECOSYSTEMS.flatMap(({ scriptRunner }) => scriptRunner ?? []),
+    async ({ program, scripts }) => ({ program, commands: await scripts(tree) }),
+  );
+  const scripts = await scriptsAt(main);
   const read = new Set<string>();
 
   // A Set's loop also visits what is added to it on the way.
@@ -61,9 +68,13 @@ export async function namedPaths(main: Revision, { qa, production }: RepoSetting
     const words = new Set(text.match(/[\w.-]+/g));
     for (const script of scripts) if (words.has(posix.basename(script))) named.add(script);
     const run = wordsAfter(text, RUNS_FILE);
-    for (const file of files) if (run.some((word) => `/${word}`.endsWith(`/${file}`))) named.add(file);
-    for (const name of wordsAfter(text, RUNS_PACKAGE_SCRIPT).flatMap((word) => [`pre${word}`, word, `post${word}`])) {
-      const command = packaged[name];
+    for (const file of tree.files) if (run.some((word) => `/${word}`.endsWith(`/${file}`))) named.add(file);
+    const called = runners.flatMap(({ program, commands }) =>
+      wordsAfter(text, program)
+        .flatMap((word) => [`pre${word}`, word, `post${word}`])
+        .map((name) => ({ name, command: commands[name] })),
+    );
+    for (const { name, command } of called) {
       if (typeof command !== "string") continue;
       texts.add(command);
       // What a build is merely given, such as `src`, is no script. So only the owner's own commands hold that back.
@@ -104,10 +115,6 @@ export async function whyOwnersMerge(
   const guarded = paths.find((path) => isProtected(path, protect));
   if (guarded) return `it changes ${guarded}, which is protected`;
   const builds =
-    files.find(
-      ({ path, added }) =>
-        BUILD_SCRIPT.test(path) ||
-        (/(^|\/)(Cargo|pyproject)\.toml$/.test(path) && added.some((line) => NAMES_BUILD_SCRIPT.test(line))),
-    )?.path ?? (await editedChecks({ gitDir: main.gitDir, sha: fork }, head, paths))[0];
+    files.find(altersBuild)?.path ?? (await editedChecks({ gitDir: main.gitDir, sha: fork }, head, paths))[0];
   return builds ? `it changes how the repository is built, installed or checked, in ${builds}` : null;
 }

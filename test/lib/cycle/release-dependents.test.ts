@@ -16,14 +16,14 @@ test("each registry's manifests say what a repository gives and what it takes fr
     "test/fixtures/package.json": '{ "name": "fixture" }',
   });
   const { gives, uses } = await packagesAt({ gitDir, sha: "HEAD" });
-  expect([...gives].sort()).toEqual(["crates:inner", "go:go.acme.dev/tool", "pypi:my-tool"]);
+  expect([...gives].sort()).toEqual(["go:go.acme.dev/tool", "pip:my-tool", "rust:inner"]);
   expect([...uses].sort()).toEqual([
-    "crates:long-name",
-    "crates:nix",
     "go:go.acme.dev/one",
     "go:go.acme.dev/two",
-    "pypi:acme-core",
-    "pypi:acme-test",
-    "pypi:lint",
+    "pip:acme-core",
+    "pip:acme-test",
+    "pip:lint",
+    "rust:long-name",
+    "rust:nix",
   ]);
 });

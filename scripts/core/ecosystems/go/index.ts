@@ -1,6 +1,7 @@
 import type { Ecosystem } from "../ecosystem.ts";
 import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { commands } from "./commands.ts";
+import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
 import { goTest } from "./runners.ts";
 
@@ -32,4 +33,10 @@ export const go: Ecosystem = {
   hasTests: async (tree) => tree.files.some(isTest),
   tests: { isTest, runners: [goTest] },
   checkSettings: { files: /(^|\/)\.golangci\.\w+$/ },
+  dependencies,
+  publicApi: {
+    files: /^(?!.*(^|\/)(internal|cmd)\/|main\.go$).*\.go$/,
+    declaration: /^(?:func (?:\(\w* ?\*?[A-Z][^)]*\) )?|type |var |const )([A-Z]\w*)(?:\([^)]*\))?[^{=\n]*/gm,
+    isLibrary: async (root, path) => root.has("go.mod") && !/^package main\b/m.test(await root.read(path)),
+  },
 };

@@ -1,6 +1,8 @@
 import type { Ecosystem } from "../ecosystem.ts";
+import { fromJson, table } from "../manifest.ts";
 import { looksLikeTest } from "../test-files.ts";
 import { commands } from "./commands.ts";
+import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
 import { LOCKFILES } from "./managers.ts";
 import { RUNNERS } from "./runners.ts";
@@ -44,5 +46,28 @@ export const node: Ecosystem = {
       keys: "scripts jest mocha ava tap c8 nyc eslintConfig prettier standard xo".split(" "),
       members: ["workspaces"],
     },
+  },
+  buildScripts: {
+    files:
+      /(^|\/)(binding\.gyp|\.pnpmfile\.[cm]js|(vite|webpack|rollup|esbuild|next|astro|svelte|babel|postcss)\.config\.\w+)$/,
+  },
+  dependencies,
+  async ownPackage(tree) {
+    const manifest = fromJson(await tree.read("package.json"));
+    // The root of a workspace is no package.
+    return manifest.private && manifest.workspaces ? [] : [manifest];
+  },
+  publicApi: {
+    files: /\.[cm]?[jt]sx?$/,
+    declaration:
+      /^(?:export (?:(?:default|declare|async|abstract) )*(?:function\*?|class|const|let|interface|type|enum) |(?:module\.)?exports\.)([\w$]+)(?: ?(?:= ?)?(?:async )?(?:<[^(\n]*>)?\([^)]*\))?/gm,
+    async isLibrary(root) {
+      const { private: unpublished, main, exports, types } = fromJson(await root.read("package.json"));
+      return !unpublished && Boolean(main ?? exports ?? types ?? root.has("index.js"));
+    },
+  },
+  scriptRunner: {
+    program: /\b(?:npm|pnpm|yarn|bun)\b([^\n;&|]*)/g,
+    scripts: async (tree) => table(fromJson(await tree.read("package.json")), "scripts"),
   },
 };

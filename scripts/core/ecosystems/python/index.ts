@@ -1,8 +1,10 @@
+import type { Tree } from "../../../lib/git/tree.ts";
 import type { Ecosystem } from "../ecosystem.ts";
-import { fromToml, table } from "../manifest.ts";
+import { fromToml, type Table, table } from "../manifest.ts";
 import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { isTestData, looksLikeTest } from "../test-files.ts";
 import { commands } from "./commands.ts";
+import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
 import { RUNNERS } from "./runners.ts";
 
@@ -10,6 +12,11 @@ const isTest = (path: string): boolean =>
   /(^|\/)test_[^/]*\.py$/.test(path)
     ? !isTestData(path)
     : /(^|\/)(?!__init__|conftest)[^/]*\.py$/.test(path) && looksLikeTest(path);
+
+async function ownPackage(tree: Tree): Promise<Table[]> {
+  const manifest = fromToml(await tree.read("pyproject.toml"));
+  return [table(manifest, "project"), table(manifest, "tool", "poetry")];
+}
 
 export const python: Ecosystem = {
   name: "python",
@@ -54,5 +61,13 @@ export const python: Ecosystem = {
       name: "pyproject.toml",
       keys: "pytest ruff mypy black coverage tox pyright".split(" ").map((name) => `tool.${name}`),
     },
+  },
+  buildScripts: { files: /(^|\/)setup\.py$/, namedBy: /^\s*(build|build-backend|backend-path)\s*=/ },
+  dependencies,
+  ownPackage,
+  publicApi: {
+    files: /^(?!.*(^|\/)_[^_]).*\.py$/,
+    declaration: /^(?:async def|def|class) ([A-Za-z]\w*)(?:\([^)]*\))?/gm,
+    isLibrary: async (root) => root.has("setup.py") || (await ownPackage(root)).some(({ name }) => name),
   },
 };

@@ -3,6 +3,7 @@ import { fromToml, table } from "../manifest.ts";
 import { managedVersion, tool } from "../pinned-versions.ts";
 import { looksLikeTest } from "../test-files.ts";
 import { commands } from "./commands.ts";
+import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
 import { withTestsOf } from "./inline-tests.ts";
 import { RUNNERS } from "./runners.ts";
@@ -53,6 +54,23 @@ export const rust: Ecosystem = {
         ...["lib.test", "lib.doctest", "lib.harness"],
       ],
       members: ["workspace.members"],
+    },
+  },
+  buildScripts: { files: /(^|\/)build\.rs$/, namedBy: /^\s*(package\.)?build\s*=/ },
+  dependencies,
+  async ownPackage(tree) {
+    const manifest = fromToml(await tree.read("Cargo.toml"));
+    return [table(manifest, "package"), table(manifest, "workspace", "package")];
+  },
+  publicApi: {
+    files: /^(?!.*(^|\/)(bin\/|main\.rs$|build\.rs$)).*\.rs$/,
+    declaration:
+      /^\s*pub (?:(?:async|unsafe|const|extern "\w+") )*(?:fn|struct|enum|trait|type|const|static|mod|union|use) (\w+(?:::\w+)*)(?:\[[^\]]*\]|[^{;=])*/gm,
+    isLibrary: async (root) => root.has("src/lib.rs") || "lib" in fromToml(await root.read("Cargo.toml")),
+    checker: {
+      program: "cargo-semver-checks",
+      command: (baseline) => ["cargo", "semver-checks", "--release-type", "minor", "--baseline-root", baseline],
+      finding: /^--- failure (\w+)/,
     },
   },
 };

@@ -1,13 +1,11 @@
 import type { Tree } from "../../../lib/git/tree.ts";
 import { shellLine } from "../../jobs/shell.ts";
-import { fromJson, fromToml, list, table } from "../manifest.ts";
+import { fromJson, fromToml, table } from "../manifest.ts";
 import type { Updater } from "../updater.ts";
+import { lockedCrates } from "./dependencies.ts";
 
 const versions: Updater["versions"] = (lock) =>
-  list(fromToml(lock).package)
-    .map((entry) => table(entry))
-    .filter(({ source }) => /^(registry|sparse)\+/.test(String(source)))
-    .map(({ name, version }) => ({ name: String(name), version: String(version) }));
+  lockedCrates(lock).map(({ name, version }) => ({ name: String(name), version: String(version) }));
 
 export const cargoUpdater = (tree: Tree): Updater => ({
   id: "cargo-update",

@@ -1,7 +1,8 @@
-import { fromJson, fromToml, table } from "../../../core/ecosystems/manifest.ts";
+import { ECOSYSTEMS } from "../../../core/ecosystems/index.ts";
 import { git } from "../../git/git.ts";
 import { followingLinks } from "../../git/links.ts";
-import { type Revision, readFileAt } from "../../git/revision.ts";
+import type { Revision } from "../../git/revision.ts";
+import { openTree } from "../../git/tree.ts";
 import { isChangelog } from "../../rules/paths.ts";
 import { type LastRelease, lastRelease, semanticVersion, type Tag } from "../../rules/version.ts";
 
@@ -16,18 +17,10 @@ export interface ReleaseFacts {
   changelog: string;
 }
 
-/** The package at the top of the repository. The root of a JavaScript workspace is none. */
+/** The package at the top of the repository. */
 async function packageAt(head: Revision): Promise<{ name?: string; version?: string }> {
-  const text = async (path: string): Promise<string> => (await readFileAt(head, path)) ?? "";
-  const [cargo, python] = [fromToml(await text("Cargo.toml")), fromToml(await text("pyproject.toml"))];
-  const node = fromJson(await text("package.json"));
-  const tables = [
-    table(cargo, "package"),
-    table(cargo, "workspace", "package"),
-    node.private && node.workspaces ? {} : node,
-    table(python, "project"),
-    table(python, "tool", "poetry"),
-  ];
+  const tree = await openTree(head);
+  const tables = (await Array.fromAsync(ECOSYSTEMS, ({ ownPackage }) => ownPackage?.(tree) ?? [])).flat();
   const first = (key: string): string | undefined =>
     tables.map((each) => each[key]).find((value) => typeof value === "string");
   return { name: first("name"), version: first("version") };
