@@ -1,7 +1,8 @@
+import { hadNothingToPublish } from "../../scripts/core/ecosystems/index.ts";
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { namedPaths, whyOwnersMerge } from "../../scripts/lib/release/owners-paths.ts";
-import { findCulprits, hadNothingToPublish, isReleaseBranch, nextName } from "../../scripts/lib/rules/release.ts";
+import { findCulprits, isReleaseBranch, nextName } from "../../scripts/lib/rules/release.ts";
 import { slug } from "../../scripts/lib/rules/text.ts";
 import { commitFiles, makeRepository, ownerGit } from "../support/repository.ts";
 

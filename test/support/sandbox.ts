@@ -1,3 +1,4 @@
+import { REGISTRIES } from "../../scripts/core/ecosystems/index.ts";
 import { dirname } from "node:path";
 import { openSandbox } from "../../scripts/lib/sandbox/open-sandbox.ts";
 import { scratch } from "./scratch.ts";
@@ -12,6 +13,7 @@ export const sandboxOf = (kind, settings = {}, machine = { PATH: process.env.PAT
       kind,
       ownerHome: scratch(),
       scratch: scratch(),
+      registries: () => REGISTRIES,
       path: undefined,
       mounts: [],
       env: {},

@@ -1,3 +1,4 @@
+import type { Registry } from "./registry.ts";
 import { posix } from "node:path";
 import { sameSettings, withSettingsOf } from "./check-settings.ts";
 import type { CheckSettings, Ecosystem } from "./ecosystem.ts";
@@ -60,4 +61,12 @@ export function withChecksOf(path: string, code: string, checks: string): string
   if (manifest) return withSettingsOf(manifest, code, checks);
   const inline = ECOSYSTEMS.map(({ tests }) => tests?.inline).find((each) => each?.files.test(path));
   return inline?.withTestsOf(checks, code) ?? null;
+}
+
+export const REGISTRIES: readonly Registry[] = ECOSYSTEMS.flatMap(({ registry }) => registry ?? []);
+
+/** Whether a deploy failed only for want of a new version. In a longer command, that would have cut the rest short. */
+export function hadNothingToPublish(command: string, output: string): boolean {
+  const alone = /^(?:\w+=\S* +)*(?:\S*\/)?([^;&|\n]*)$/.exec(command)?.[1] ?? "";
+  return REGISTRIES.some(({ publish }) => publish?.command.test(alone) && publish.alreadyThere.test(output));
 }

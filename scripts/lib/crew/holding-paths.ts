@@ -1,4 +1,5 @@
-import { isChangelog, isLockfile } from "../rules/paths.ts";
+import { isLockfile } from "../../core/ecosystems/index.ts";
+import { isChangelog } from "../rules/paths.ts";
 import { Wait } from "../rules/problem.ts";
 import { isInTheWay, normalScope } from "../rules/reservations.ts";
 import { pathsOf, type Task } from "../rules/task.ts";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { isChangelog, isLockfile } from "../rules/paths.ts";
+import { isChangelog } from "../rules/paths.ts";
 import { Problem } from "../rules/problem.ts";
 import { attributeLine } from "./attributes.ts";
 import { git, tryGit } from "./git.ts";
@@ -57,7 +57,7 @@ async function withBasesFiles(gitDir: string, tree: string, base: string, paths:
  * Moves a change onto `base`, which its scratch repository has to hold. In a changelog, both sides are kept.
  * `lostBase` is the commit that the change was made on, if `base` does not descend from that.
  */
-export async function rebase(head: Revision, base: string, lostBase: string | null = null): Promise<Rebased> {
+export async function rebase(head: Revision, base: string, isLockfile: (path: string) => boolean, lostBase: string | null = null): Promise<Rebased> {
   const { gitDir } = head;
   // The merge base would be some older commit, and all since then would pass for part of the change.
   const onto = lostBase ? await commitTree(gitDir, `${base}^{tree}`, [lostBase], "rewritten") : base;

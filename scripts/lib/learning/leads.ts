@@ -1,3 +1,4 @@
+import { belongsToTests, isLockfile } from "../../core/ecosystems/index.ts";
 import { extname } from "node:path";
 import { z } from "zod";
 import type { Repo } from "../forge/forge.ts";
@@ -6,7 +7,7 @@ import { resolveCommit, tryGit } from "../git/git.ts";
 import { listFiles, type Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { headOf, mirrorOf } from "../harness/org.ts";
-import { isChangelog, isLockfile, isTestFile } from "../rules/paths.ts";
+import { isChangelog } from "../rules/paths.ts";
 import { pathsOf, type Task, titleOf } from "../rules/task.ts";
 import { clip } from "../rules/text.ts";
 import { DAY, iso } from "../rules/time.ts";
@@ -35,7 +36,7 @@ const LASTS = 30 * DAY;
 /** More than one, since a slate may have no room for it the first time. */
 const SWEEPS = 3;
 
-const isSubstance = (path: string): boolean => !isLockfile(path) && !isChangelog(path) && !isTestFile(path);
+const isSubstance = (path: string): boolean => !isLockfile(path) && !isChangelog(path) && !belongsToTests(path);
 
 /** The lines that a fix replaced, less those too short or too common to point at anything. */
 async function replacedLines(harness: Harness, { repoId, base, head }: Task): Promise<string[]> {

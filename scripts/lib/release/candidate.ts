@@ -1,3 +1,4 @@
+import { isLockfile } from "../../core/ecosystems/index.ts";
 import { prove } from "../../core/proof/proof.ts";
 import { workshopOf } from "../cycle/base.ts";
 import { treeOf } from "../git/diff.ts";
@@ -29,7 +30,7 @@ export const redText = ({ what, output }: Red): string => `${what}${output && `\
 async function mergeOnto(run: Run, tip: string, member: Member): Promise<{ sha: string } | { conflicts: string[] }> {
   const gitDir = trialRepoOf(run.harness, run.repo.id);
   await openScratch(gitDir, inMirror(run, member.head));
-  const { revision, conflicts, lockfiles } = await rebase({ gitDir, sha: member.head }, tip);
+  const { revision, conflicts, lockfiles } = await rebase({ gitDir, sha: member.head }, tip, isLockfile);
   if (conflicts.length + lockfiles.length > 0) return { conflicts: [...conflicts, ...lockfiles] };
   const [{ bot }, message] = [await run.harness.forge.identity(), mergeMessage(member, releaseOf(run).name)];
   return { sha: await commitTree(gitDir, `${revision.sha}^{tree}`, [tip, member.head], message, identityConfig(bot)) };

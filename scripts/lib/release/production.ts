@@ -1,6 +1,7 @@
+import { hadNothingToPublish } from "../../core/ecosystems/index.ts";
 import { mailAlerts } from "../harness/mail-alerts.ts";
 import { obeyPause } from "../harness/pause.ts";
-import { hadNothingToPublish, hasPassed } from "../rules/release.ts";
+import { hasPassed } from "../rules/release.ts";
 import { shortSha } from "../rules/text.ts";
 import { raiseAlert } from "../state/alerts.ts";
 import { editLine, lineOf } from "../state/releases.ts";

@@ -95,14 +95,6 @@ export function nextName(day: string, used: readonly string[]): string {
   return `${day}.${Math.max(0, ...counts) + 1}`;
 }
 
-const ONLY_PUBLISHES = /^(\w+=\S* +)*(\S*\/)?(cargo( \+\S+)?|npm|pnpm) publish\b[^;&|\n]*$/;
-const HAS_VERSION =
-  /error: crate \S+ already exists on|crate version `[^`]+` is already uploaded|cannot publish over the previously published/i;
-
-/** Whether a deploy failed only for want of a new version. In a longer command, that would have cut the rest short. */
-export const hadNothingToPublish = (command: string, output: string): boolean =>
-  ONLY_PUBLISHES.test(command) && HAS_VERSION.test(output);
-
 export const hasPassed = (release: Release, step: Step): boolean => Boolean(release.steps[step]?.passedAt);
 
 export const mergesOf = (release: Release): Member[] => release.members.filter(({ inBase }) => !inBase);

@@ -1,13 +1,8 @@
+import type { Mirrors } from "./mirrors.ts";
 import { readHost } from "../rules/job-names.ts";
 import { Problem } from "../rules/problem.ts";
 import type { Network } from "./sandbox.ts";
 
-const REGISTRIES = [
-  ...["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"],
-  ...["crates.io", "index.crates.io", "static.crates.io"],
-  ...["pypi.org", "files.pythonhosted.org"],
-  ...["proxy.golang.org", "sum.golang.org"],
-];
 const GITHUB = [
   ...["github.com", "codeload.github.com"],
   ...["raw", "objects", "release-assets"].map((name) => `${name}.githubusercontent.com`),
@@ -45,15 +40,15 @@ export function ownersHosts(entries: readonly string[]): Allowed[] {
   });
 }
 
-export function allowList(network: Network, mirrors: readonly string[], hosts: readonly Allowed[]): Allowed[] {
+export function allowList(network: Network, mirrors: Pick<Mirrors, "hosts" | "urls">, hosts: readonly Allowed[]): Allowed[] {
   const builtIn = (host: string): Allowed[] => WEB_PORTS.map((port) => ({ host, port, local: false }));
   const named = (url: string): Allowed => {
     const endpoint = endpointOf(new URL(url));
-    return { ...endpoint, local: ![...REGISTRIES, ...GITHUB, ...MODELS].includes(endpoint.host) };
+    return { ...endpoint, local: ![...mirrors.hosts, ...GITHUB, ...MODELS].includes(endpoint.host) };
   };
   return [
     ...(network.registries
-      ? [...hosts, ...ownersHosts(network.hosts ?? []), ...mirrors.map(named), ...REGISTRIES.flatMap(builtIn)]
+      ? [...hosts, ...ownersHosts(network.hosts ?? []), ...mirrors.urls.map(named), ...mirrors.hosts.flatMap(builtIn)]
       : []),
     ...(network.github ? GITHUB.flatMap(builtIn) : []),
     ...[network.model ?? [], network.site ?? []].flat().map(named),

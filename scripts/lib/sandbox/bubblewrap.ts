@@ -76,7 +76,7 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
   function makePlan(): Plan {
     const bwrap = which("bwrap");
     if (!bwrap) throw missingBubblewrap();
-    const mirrors = readMirrors(settings.ownerHome);
+    const mirrors = readMirrors(settings.ownerHome, settings.registries());
     const authorities = Object.values(certificates(settings, machine));
     const toolchains = toolchainPaths(path, settings, machine);
     const view = viewOf([...SYSTEM_PATHS, ...authorities, ...toolchains, ...settings.mounts]);
@@ -92,7 +92,7 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
     const extra = viewOf((command.mounts ?? []).flatMap((mount) => mountPaths(mount, settings.ownerHome)));
     const views = [plan.view, extra, viewOf(open ? RESOLVER_PATHS : []), writableView(command.writable ?? [])];
     const readOnly = (command.readOnly ?? []).filter((path) => lookAt(command.folder, path) !== "missing");
-    const allowed = open ? [] : allowList(command.network, plan.mirrors.urls, plan.hosts);
+    const allowed = open ? [] : allowList(command.network, plan.mirrors, plan.hosts);
     await using own = command.scratch ? null : openScratch(settings.scratch);
     const gateway = allowed.length > 0 ? await openGateway(allowed, settings.proxy) : null;
     try {
@@ -112,9 +112,8 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
       const files = {
         ...ETC,
         ...(!open && OWN_HOSTS),
-        [`${HOME}/.npmrc`]: plan.mirrors.npmrc,
-        // cargo reads every parent of its folder, whatever CARGO_HOME says.
-        "/sandbox/.cargo/config.toml": plan.mirrors.cargoConfig,
+        ...placed(plan.mirrors.inHome, HOME),
+        ...placed(plan.mirrors.aboveWork, "/sandbox"),
         ...(gateway && BRIDGE_FILES),
       };
       const script = `${FIRST_TO_GO}; ${gateway ? START_BRIDGE : ":"}; ${EXEC_WATCHED}${ownerMark(settings.scratch)}`;
@@ -142,8 +141,11 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
   return { kind: "bwrap", scratch: settings.scratch, check, inside: (): string => WORK, which, run };
 }
 
+const placed = (files: Record<string, string>, folder: string): Record<string, string> =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [join(folder, path), text]));
+
 const liveNetwork = (gateway: Gateway, network: Network, { mirrors, hosts }: Plan): LiveNetwork => ({
-  allowGitHub: (github) => gateway.allow(allowList({ ...network, github }, mirrors.urls, hosts)),
+  allowGitHub: (github) => gateway.allow(allowList({ ...network, github }, mirrors, hosts)),
   takeRefused(): string[] {
     const refused = [...gateway.refusedHosts];
     gateway.refusedHosts.clear();

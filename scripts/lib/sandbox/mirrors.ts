@@ -1,73 +1,56 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { parse, stringify } from "smol-toml";
-import { z } from "zod";
-import { Problem } from "../rules/problem.ts";
 import { isReadable } from "./real-path.ts";
 
-/** The owner's package mirrors, written afresh from their addresses alone, so that no token comes along. */
-export interface Mirrors {
-  urls: string[];
-  env: Record<string, string>;
-  npmrc: string;
-  cargoConfig: string;
+/** The owner's settings files, by paths from their home folder. */
+export interface OwnersFiles {
+  /** Empty if there is no such file. */
+  text(file: string): string;
+  keys(...files: string[]): Map<string, string>;
+  /** A mirror's URL without its login or query. Commands may then reach that server. */
+  address(url: string | undefined): string | undefined;
 }
 
-const CargoConfig = z.object({
-  source: z
-    .record(z.string(), z.object({ "replace-with": z.string().optional(), registry: z.string().optional() }))
-    .default({}),
-  registries: z.record(z.string(), z.object({ index: z.string().optional() })).default({}),
-});
+/** Files by their relative paths. */
+type Files = Record<string, string>;
 
-export function readMirrors(ownerHome: string): Mirrors {
+/** What the sandbox has to be told of a package registry. */
+export interface RegistryAccess {
+  hosts: readonly string[];
+  /** Writes the owner's mirrors afresh from their addresses alone, so that no token comes along. */
+  mirrors(owner: OwnersFiles): { env?: Record<string, string | undefined>; inHome?: Files; aboveWork?: Files };
+}
+
+export interface Mirrors {
+  /** The registries' own. */
+  hosts: string[];
+  urls: string[];
+  env: Record<string, string>;
+  /** For a command's home folder. */
+  inHome: Files;
+  /** For the folder above the one that it works in, or without bubblewrap for its home too. */
+  aboveWork: Files;
+}
+
+export function readMirrors(ownerHome: string, registries: readonly RegistryAccess[]): Mirrors {
   const urls: string[] = [];
-  const address = (text: string | undefined): string | undefined => {
-    const [, protocol = "", rest = ""] = /^(sparse\+)?(.*)$/.exec(text ?? "") ?? [];
-    const url = URL.parse(rest);
-    if (!url || !/^https?:$/.test(url.protocol)) return undefined;
-    urls.push(url.origin);
-    return protocol + url.origin + url.pathname;
+  const owner: OwnersFiles = {
+    text: (file) => readText(resolve(ownerHome, file)),
+    keys: (...files) => readKeys(ownerHome, files),
+    address(text) {
+      const url = URL.parse(text ?? "");
+      if (!url || !/^https?:$/.test(url.protocol)) return undefined;
+      urls.push(url.origin);
+      return url.origin + url.pathname;
+    },
   };
-
-  const npm = readKeys(ownerHome, ["/etc/npmrc", ".npmrc"]);
-  const registries = [...npm].flatMap(([key, value]) => {
-    const url = /^(@[\w.-]+:)?registry$/.test(key) && address(value);
-    return url ? [`${key}=${url}\n`] : [];
-  });
-  const registry = address(npm.get("registry"))?.replace(/\/$/, "");
-
-  const pip = readKeys(ownerHome, ["/etc/pip.conf", ".pip/pip.conf", ".config/pip/pip.conf"]);
-  const index = address(pip.get("index-url"));
-  const extra = pip.get("extra-index-url")?.split(/\s+/);
-
-  const go = readKeys(ownerHome, [".config/go/env"]);
-  const proxies = go.get("GOPROXY")?.replace(/[^,|]+/g, (entry) => {
-    if (entry === "direct" || entry === "off") return entry;
-    return address(entry.includes("://") ? entry : `https://${entry}`) ?? "direct";
-  });
-
-  const env = Object.entries({
-    BUN_CONFIG_REGISTRY: registry,
-    COREPACK_NPM_REGISTRY: registry,
-    YARN_NPM_REGISTRY_SERVER: registry,
-    PIP_INDEX_URL: index,
-    PIP_EXTRA_INDEX_URL: extra?.flatMap((url) => address(url) ?? []).join(" "),
-    PIP_TRUSTED_HOST: pip.get("trusted-host"),
-    GOPROXY: proxies,
-    GOSUMDB: go.get("GOSUMDB") === "off" ? "off" : undefined,
-    GONOSUMDB: go.get("GONOSUMDB") ?? go.get("GOPRIVATE"),
-  }).flatMap(([name, value]) => (value ? [[name, value]] : []));
-
-  const cargo = readCargoConfig(ownerHome);
-  for (const source of Object.values(cargo.source)) source.registry = address(source.registry);
-  for (const named of Object.values(cargo.registries)) named.index = address(named.index);
-  // A vendored folder is no mirror, and is out of sight.
-  const isMirror = (name: string): boolean => Boolean(cargo.source[name]?.registry ?? cargo.registries[name]?.index);
-  cargo.source = Object.fromEntries(
-    Object.entries(cargo.source).filter(([name, source]) => isMirror(source["replace-with"] ?? name)),
-  );
-  return { urls, env: Object.fromEntries(env), npmrc: registries.join(""), cargoConfig: stringify(cargo) };
+  const found = registries.map(({ mirrors }) => mirrors(owner));
+  const joined = (part: "env" | "inHome" | "aboveWork"): Record<string, string> =>
+    Object.fromEntries(
+      found.flatMap((each) => Object.entries(each[part] ?? {})).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    );
+  const hosts = registries.flatMap((each) => each.hosts);
+  return { hosts, urls, env: joined("env"), inHome: joined("inHome"), aboveWork: joined("aboveWork") };
 }
 
 /** The `key = value` lines of these files. A later one wins, and an indented line goes on with the value above. */
@@ -83,16 +66,6 @@ function readKeys(ownerHome: string, files: readonly string[]): Map<string, stri
         .replace(/^(["'])(.*)\1$/, "$2"),
     ]),
   );
-}
-
-function readCargoConfig(ownerHome: string): z.infer<typeof CargoConfig> {
-  const file = [".cargo/config", ".cargo/config.toml"].map((name) => resolve(ownerHome, name)).find(existsSync);
-  try {
-    return CargoConfig.parse(file ? parse(readText(file)) : {});
-  } catch {
-    // The parser's own message quotes lines, which may hold a token.
-    throw new Problem("sandbox", `${file} is not a valid cargo configuration`, "Correct it: cargo names the line.");
-  }
 }
 
 const readText = (file: string): string => (isReadable(file) ? new TextDecoder().decode(readFileSync(file)) : "");

@@ -1,3 +1,4 @@
+import type { RegistryAccess } from "./mirrors.ts";
 import type { Readable } from "node:stream";
 import type { ProxySettings } from "../settings/proxy.ts";
 import type { Scratch } from "./scratch.ts";
@@ -85,6 +86,8 @@ export interface SandboxSettings {
   kind: "bwrap" | "none";
   /** The owner's home folder, where toolchains and mirror settings are looked for. */
   ownerHome: string;
+  /** A function, so that a tick which runs no command need not load them. */
+  registries(): readonly RegistryAccess[];
   /** PATH from config.env, searched before the usual places. */
   path: string | undefined;
   mounts: readonly string[];

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { bareEnvironment, homeEnvironment, type Variables } from "./environment.ts";
 import { refusal } from "./folder.ts";
 import { FIRST_TO_GO } from "./memory.ts";
@@ -23,12 +23,14 @@ export function unconfined(settings: SandboxSettings, machine: Variables): Sandb
   async function run(command: Command): Promise<Ran> {
     const refused = refusal(command);
     if (refused) return refused;
-    mirrors ??= readMirrors(settings.ownerHome);
+    mirrors ??= readMirrors(settings.ownerHome, settings.registries());
     const home = temporaryFolder("home");
     try {
-      for (const name of [".cargo", "tmp"]) mkdirSync(join(home, name));
-      writeFileSync(join(home, ".npmrc"), mirrors.npmrc);
-      writeFileSync(join(home, ".cargo/config.toml"), mirrors.cargoConfig);
+      mkdirSync(join(home, "tmp"));
+      for (const [path, text] of Object.entries({ ...mirrors.inHome, ...mirrors.aboveWork })) {
+        mkdirSync(dirname(join(home, path)), { recursive: true });
+        writeFileSync(join(home, path), text);
+      }
       const bare = bareEnvironment(settings, machine, path, mirrors);
       const child = spawn("/bin/sh", ["-c", START, "sh", ...command.argv], {
         cwd: join(command.folder, command.cwd ?? "."),
@@ -58,7 +60,7 @@ export function unconfined(settings: SandboxSettings, machine: Variables): Sandb
     kind: "none",
     scratch: settings.scratch,
     check: async (): Promise<void> => {
-      mirrors ??= readMirrors(settings.ownerHome);
+      mirrors ??= readMirrors(settings.ownerHome, settings.registries());
     },
     inside: (folder: string): string => folder,
     which: (program: string): string | null => findProgram(program, path),

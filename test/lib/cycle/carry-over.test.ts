@@ -1,3 +1,4 @@
+import { isLockfile } from "../../../scripts/core/ecosystems/index.ts";
 import { expect, test } from "bun:test";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
@@ -23,7 +24,7 @@ async function rebased(start, owners, ours, lock = () => {}) {
   const before = { gitDir: join(scratch(), "change.git"), sha: commit(ours) };
   await openScratch(before.gitDir, main);
   await openScratch(before.gitDir, { gitDir: source, sha: before.sha });
-  const { revision, conflicts, lockfiles } = await rebase(before, main.sha);
+  const { revision, conflicts, lockfiles } = await rebase(before, main.sha, isLockfile);
   const project = { key: "widget", name: "widget", revision: main, overrides: { protect: [] }, siblings: [] };
   const base = { project, plan: { ecosystems: ["rust", "node"] }, products: [] };
   const again = (shop = workshop()) => relock(shop, base, revision, lockfiles, before);

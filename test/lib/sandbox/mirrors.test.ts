@@ -1,3 +1,4 @@
+import { REGISTRIES } from "../../../scripts/core/ecosystems/index.ts";
 import { expect, test } from "bun:test";
 import { readMirrors } from "../../../scripts/lib/sandbox/mirrors.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
@@ -24,18 +25,18 @@ token = "SECRET"
 KEY = "SECRET"
 `,
 };
-const mirrorsOf = (files) => readMirrors(writeFiles(scratch(), files));
+const mirrorsOf = (files) => readMirrors(writeFiles(scratch(), files), REGISTRIES);
 
 test("each ecosystem's mirror is kept and its tokens are not", () => {
   const mirrors = mirrorsOf(FILES);
   expect(JSON.stringify(mirrors)).not.toContain("SECRET");
-  expect(mirrors.npmrc).toBe("registry=https://npm.test/all/\n@org:registry=https://scope.test/\n");
+  expect(mirrors.inHome[".npmrc"]).toBe("registry=https://npm.test/all/\n@org:registry=https://scope.test/\n");
   expect(mirrors.env).toMatchObject({
     PIP_INDEX_URL: "https://pypi.test/simple",
     PIP_EXTRA_INDEX_URL: "https://one.test/simple https://two.test/simple",
     GOPROXY: "https://go.test/mod,direct",
   });
-  expect(Bun.TOML.parse(mirrors.cargoConfig)).toEqual({
+  expect(Bun.TOML.parse(mirrors.aboveWork[".cargo/config.toml"])).toEqual({
     source: { "crates-io": { "replace-with": "near" } },
     registries: { near: { index: "sparse+https://crates.test/index/" } },
   });
@@ -50,7 +51,7 @@ test("files saved on Windows give the same mirrors", () => {
 
 test("a vendored folder is no mirror", () => {
   const config = '[source.crates-io]\nreplace-with = "kept"\n[source.kept]\ndirectory = "vendor"';
-  expect(mirrorsOf({ ".cargo/config.toml": config }).cargoConfig).not.toContain("kept");
+  expect(mirrorsOf({ ".cargo/config.toml": config }).aboveWork[".cargo/config.toml"]).not.toContain("kept");
 });
 
 test("a broken cargo file is named without being quoted", () => {

@@ -1,3 +1,4 @@
+import { REGISTRIES } from "../../../scripts/core/ecosystems/index.ts";
 import { afterAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { connect } from "node:net";
@@ -7,6 +8,8 @@ import { allowList, entryFor, ownersHosts } from "../../../scripts/lib/sandbox/a
 import { openGateway, PROXY } from "../../../scripts/lib/sandbox/proxy.ts";
 import { isPublic } from "../../../scripts/lib/sandbox/public-address.ts";
 import { startOwnersProxy } from "../../support/owners-proxy.ts";
+
+const mirrorAt = (url) => ({ hosts: REGISTRIES.flatMap(({ hosts }) => hosts), urls: [url] });
 
 const server = Bun.serve({
   hostname: "127.0.0.1",
@@ -81,7 +84,7 @@ test("the list holds registries, GitHub and the model only when they are asked f
   const never = ["cdn.test", "notcdn.test", "db.test", "api.github.com", "registry.npmjs.org.test"];
   const allowed = (network) =>
     [...names, ...never].filter((host) =>
-      entryFor(allowList(network, ["https://mirror.test"], hosts), { host, port: 443 }),
+      entryFor(allowList(network, mirrorAt("https://mirror.test"), hosts), { host, port: 443 }),
     );
   expect(allowed({ registries: false })).toEqual([]);
   expect(allowed({ registries: true })).toEqual(["registry.npmjs.org", ...names.slice(3)]);
@@ -91,7 +94,7 @@ test("the list holds registries, GitHub and the model only when they are asked f
 });
 
 test("a built-in name stays public though a setting repeats it", () => {
-  const list = allowList({ registries: true, model: "https://api.anthropic.com" }, ["https://registry.npmjs.org"], []);
+  const list = allowList({ registries: true, model: "https://api.anthropic.com" }, mirrorAt("https://registry.npmjs.org"), []);
   expect(list.filter((entry) => entry.local)).toEqual([]);
 });
 

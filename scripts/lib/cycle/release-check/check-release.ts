@@ -1,3 +1,4 @@
+import { isLockfile } from "../../../core/ecosystems/index.ts";
 import { join } from "node:path";
 import { gt } from "semver";
 import { changedPaths } from "../../../core/proof/changed-paths.ts";
@@ -13,7 +14,6 @@ import { headOf, type OrgRepo } from "../../harness/org.ts";
 import { fitForPublic } from "../../harness/privacy.ts";
 import { runSession } from "../../harness/session.ts";
 import { actingSoul } from "../../harness/souls.ts";
-import { isLockfile } from "../../rules/paths.ts";
 import { code, count, oneLine, quoted } from "../../rules/text.ts";
 import { DAY, iso, isoDay } from "../../rules/time.ts";
 import { nextVersion, type Reach } from "../../rules/version.ts";

@@ -1,0 +1,7 @@
+import type { RegistryAccess } from "../../lib/sandbox/mirrors.ts";
+
+/** Where an ecosystem's packages come from. */
+export interface Registry extends RegistryAccess {
+  /** The command that publishes there, and what it says of a version that is there already. */
+  publish?: { command: RegExp; alreadyThere: RegExp };
+}
