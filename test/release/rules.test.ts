@@ -1,6 +1,6 @@
-import { hadNothingToPublish } from "../../scripts/core/ecosystems/index.ts";
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { hadNothingToPublish } from "../../scripts/core/ecosystems/index.ts";
 import { namedPaths, whyOwnersMerge } from "../../scripts/lib/release/owners-paths.ts";
 import { findCulprits, isReleaseBranch, nextName } from "../../scripts/lib/rules/release.ts";
 import { slug } from "../../scripts/lib/rules/text.ts";

@@ -1,5 +1,5 @@
-import { REGISTRIES } from "../../scripts/core/ecosystems/index.ts";
 import { dirname } from "node:path";
+import { REGISTRIES } from "../../scripts/core/ecosystems/index.ts";
 import { openSandbox } from "../../scripts/lib/sandbox/open-sandbox.ts";
 import { scratch } from "./scratch.ts";
 

@@ -1,8 +1,9 @@
-import type { Registry } from "../../lib/forge/forge.ts";
+import type { Registry as RegistryName } from "../../lib/forge/forge.ts";
 import type { Tree } from "../../lib/git/tree.ts";
 import type { Commands } from "./commands.ts";
 import type { Table } from "./manifest.ts";
 import type { Package } from "./package.ts";
+import type { Registry } from "./registry.ts";
 import type { Runner } from "./reports/runner.ts";
 
 /** All that is known of one language. A pattern for files is tested against a path from the repository's root. */
@@ -30,6 +31,7 @@ export interface Ecosystem {
   /** Where a manifest holds named shell commands. `program` matches a call of one, with its arguments as group 1. */
   scriptRunner?: { program: RegExp; scripts(tree: Tree): Promise<Table> };
   dependencies?: Dependencies;
+  registry?: Registry;
   /** The tables that may give the `name` and `version` of the package in this folder, the likeliest first. */
   ownPackage?(tree: Tree): Promise<Table[]>;
   publicApi?: PublicApi;
@@ -40,6 +42,9 @@ export interface Tests {
   isTest(path: string): boolean;
   /** What only its tests use, beyond the usual folders. */
   support?: RegExp;
+  /** Match a line that declares a test, and one that turns a test off. */
+  declares: RegExp;
+  skips: RegExp;
   runners: readonly Runner[];
   /** For source files that hold their own tests. Null where the two versions have the same tests. */
   inline?: { files: RegExp; withTestsOf(tests: string, code: string): string | null };
@@ -55,7 +60,7 @@ export interface CheckSettings {
 
 export interface Dependencies {
   /** As GitHub's advisories call the registry. */
-  registry: Registry;
+  registry: RegistryName;
   /** The files that declare them. */
   files: RegExp;
   /** The names that such a file could publish, and those that it takes from a registry. Only strings count. */

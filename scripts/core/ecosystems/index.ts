@@ -1,4 +1,3 @@
-import type { Registry } from "./registry.ts";
 import { posix } from "node:path";
 import { sameSettings, withSettingsOf } from "./check-settings.ts";
 import type { CheckSettings, Ecosystem } from "./ecosystem.ts";
@@ -6,6 +5,7 @@ import { go } from "./go/index.ts";
 import { make } from "./make/index.ts";
 import { node } from "./node/index.ts";
 import { python } from "./python/index.ts";
+import type { Registry } from "./registry.ts";
 import { rust } from "./rust/index.ts";
 import { isAmongTests, looksLikeTest, OTHER_CODE } from "./test-files.ts";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Tree } from "../../lib/git/tree.ts";
-import { isLockfile } from "../../lib/rules/paths.ts";
 import { readWithin } from "../../lib/sandbox/folders.ts";
+import { isLockfile } from "../ecosystems/index.ts";
 import type { Linter } from "../ecosystems/package.ts";
 import type { Shell } from "../ecosystems/updater.ts";
 import { inDir } from "../jobs/shell.ts";

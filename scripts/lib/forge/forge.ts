@@ -104,7 +104,8 @@ export interface Flake {
   passed: number;
 }
 
-export type Registry = "rust" | "npm" | "pip" | "go";
+export type Registry =
+  "rust" | "npm" | "pip" | "go" | "rubygems" | "maven" | "nuget" | "composer" | "erlang" | "pub" | "swift";
 
 export interface Advisory {
   id: string;

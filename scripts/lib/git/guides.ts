@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { spansOf } from "../rules/markdown-spans.ts";
-import { isLockfile, protection } from "../rules/paths.ts";
+import { looksLikeLockfile, protection } from "../rules/paths.ts";
 import { followingLinks, type LinkedFiles } from "./links.ts";
 import type { Revision } from "./revision.ts";
 
@@ -77,7 +77,7 @@ export async function protectedAt(revision: Revision, protect: readonly string[]
   );
   const paths = [
     ...linked.flatMap(({ through, end }) => [...through, ...(end && end !== "." ? [end] : [])]),
-    ...ways.filter((path) => !MANIFEST.test(path) && !isLockfile(path)),
+    ...ways.filter((path) => !MANIFEST.test(path) && !looksLikeLockfile(path)),
   ];
   const globs = paths.filter((path) => !isGuarded(path)).map((path) => path.replace(/[\\*?[\]{}()!+@|]/g, "\\$&"));
   return [...protect, ...new Set(globs)];

@@ -57,7 +57,12 @@ async function withBasesFiles(gitDir: string, tree: string, base: string, paths:
  * Moves a change onto `base`, which its scratch repository has to hold. In a changelog, both sides are kept.
  * `lostBase` is the commit that the change was made on, if `base` does not descend from that.
  */
-export async function rebase(head: Revision, base: string, isLockfile: (path: string) => boolean, lostBase: string | null = null): Promise<Rebased> {
+export async function rebase(
+  head: Revision,
+  base: string,
+  isLockfile: (path: string) => boolean,
+  lostBase: string | null = null,
+): Promise<Rebased> {
   const { gitDir } = head;
   // The merge base would be some older commit, and all since then would pass for part of the change.
   const onto = lostBase ? await commitTree(gitDir, `${base}^{tree}`, [lostBase], "rewritten") : base;

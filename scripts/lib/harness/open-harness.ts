@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { codexHome, openAgents } from "../agent/open-agents.ts";
 import type { Forge } from "../forge/forge.ts";
 import type { Clock, Random } from "../rules/time.ts";
+import type { RegistryAccess } from "../sandbox/mirrors.ts";
 import { openSandbox } from "../sandbox/open-sandbox.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { APPS } from "../settings/app-keys.ts";
@@ -33,6 +34,7 @@ function sandboxOf(settings: Settings): Sandbox {
   return openSandbox({
     kind: settings.SANDBOX,
     ownerHome: homedir(),
+    registries: (): readonly RegistryAccess[] => require("../../core/ecosystems/index.ts").REGISTRIES,
     path: settings.PATH,
     mounts: settings.SANDBOX_MOUNTS,
     env: keysOf(settings, (key) => settings.SANDBOX_ENV.includes(key)),

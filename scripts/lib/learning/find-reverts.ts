@@ -1,6 +1,6 @@
+import { fingerprint } from "../../core/proof/guards.ts";
 import { readDiff } from "../git/diff.ts";
 import { git, isAncestor, resolveCommit } from "../git/git.ts";
-import { fingerprint } from "../git/guards.ts";
 import { holdsChange } from "../git/holds-change.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";

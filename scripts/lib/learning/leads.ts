@@ -1,6 +1,6 @@
-import { belongsToTests, isLockfile } from "../../core/ecosystems/index.ts";
 import { extname } from "node:path";
 import { z } from "zod";
+import { belongsToTests, isLockfile } from "../../core/ecosystems/index.ts";
 import type { Repo } from "../forge/forge.ts";
 import { readDiff } from "../git/diff.ts";
 import { resolveCommit, tryGit } from "../git/git.ts";

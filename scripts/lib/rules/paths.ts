@@ -30,13 +30,9 @@ export const isProtected = (path: string, protect: readonly string[]): boolean =
 export const isChangelog = (path: string): boolean =>
   /(^|\/)(change(log|s)|history|news|release[-_]?notes)(\.(md|markdown|rst|txt|adoc))?$/i.test(path);
 
-export const isLockfile = (path: string): boolean =>
-  /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|(Cargo|yarn|bun|uv|poetry)\.lockb?)$/.test(
-    path,
-  );
-
-export const isTestFile = (path: string): boolean =>
-  /(^|\/)(tests?|specs?|__tests__|testdata)\/|[._-](test|spec)s?\.\w+$|(^|\/)(test_[^/]*\.py|tests?\.\w+)$/.test(path);
+/** By the way that lockfiles are named in any language. The ecosystems know which ones can be generated again. */
+export const looksLikeLockfile = (path: string): boolean =>
+  /(\.lockb?|-lock\.(json|yaml)|shrinkwrap\.json|\.sum)$/.test(path);
 
 /** A scope's whole segments, up to its first wildcard: `src/lib/*` is the folder `src/lib`. */
 function segments(scope: string): string[] {
@@ -52,6 +48,6 @@ export function scopesOverlap(a: string, b: string): boolean {
 
 /** Whether two changes would meet. Changelogs and lockfiles do not count, since scripts settle those conflicts. */
 export function pathsOverlap(a: readonly string[], b: readonly string[]): boolean {
-  const counts = (path: string): boolean => !isChangelog(path) && !isLockfile(path);
+  const counts = (path: string): boolean => !isChangelog(path) && !looksLikeLockfile(path);
   return a.filter(counts).some((left) => b.filter(counts).some((right) => scopesOverlap(left, right)));
 }

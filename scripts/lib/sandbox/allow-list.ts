@@ -1,6 +1,6 @@
-import type { Mirrors } from "./mirrors.ts";
 import { readHost } from "../rules/job-names.ts";
 import { Problem } from "../rules/problem.ts";
+import type { Mirrors } from "./mirrors.ts";
 import type { Network } from "./sandbox.ts";
 
 const GITHUB = [
@@ -40,7 +40,11 @@ export function ownersHosts(entries: readonly string[]): Allowed[] {
   });
 }
 
-export function allowList(network: Network, mirrors: Pick<Mirrors, "hosts" | "urls">, hosts: readonly Allowed[]): Allowed[] {
+export function allowList(
+  network: Network,
+  mirrors: Pick<Mirrors, "hosts" | "urls">,
+  hosts: readonly Allowed[],
+): Allowed[] {
   const builtIn = (host: string): Allowed[] => WEB_PORTS.map((port) => ({ host, port, local: false }));
   const named = (url: string): Allowed => {
     const endpoint = endpointOf(new URL(url));

@@ -47,7 +47,9 @@ export function readMirrors(ownerHome: string, registries: readonly RegistryAcce
   const found = registries.map(({ mirrors }) => mirrors(owner));
   const joined = (part: "env" | "inHome" | "aboveWork"): Record<string, string> =>
     Object.fromEntries(
-      found.flatMap((each) => Object.entries(each[part] ?? {})).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+      found
+        .flatMap((each) => Object.entries(each[part] ?? {}))
+        .flatMap(([name, value]) => (value ? [[name, value]] : [])),
     );
   const hosts = registries.flatMap((each) => each.hosts);
   return { hosts, urls, env: joined("env"), inHome: joined("inHome"), aboveWork: joined("aboveWork") };

@@ -1,6 +1,6 @@
-import type { RegistryAccess } from "./mirrors.ts";
 import type { Readable } from "node:stream";
 import type { ProxySettings } from "../settings/proxy.ts";
+import type { RegistryAccess } from "./mirrors.ts";
 import type { Scratch } from "./scratch.ts";
 
 /** What a command may reach. All else, the home network and this machine's services included, is refused. */

@@ -75,6 +75,7 @@ async function askCodexKey({ ask, value, save, settings }: Interview): Promise<v
 function keepShellsPath({ ask, file, value, save, settings }: Interview, programs: readonly string[]): void {
   const sandbox = {
     kind: "none",
+    registries: (): never[] => [],
     ownerHome: homedir(),
     path: settings().PATH,
     mounts: [],

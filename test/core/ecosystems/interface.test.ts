@@ -8,6 +8,7 @@ import {
   withChecksOf,
 } from "../../../scripts/core/ecosystems/index.ts";
 import { openTree } from "../../../scripts/lib/git/tree.ts";
+import { looksLikeLockfile } from "../../../scripts/lib/rules/paths.ts";
 import { makeRepository } from "../../support/repository.ts";
 
 const treeOf = (files) => openTree({ gitDir: makeRepository(files), sha: "HEAD" });
@@ -96,4 +97,10 @@ test("a package has tests if it has a test file, or tests in its source", async 
       await Promise.all(ECOSYSTEMS.map(async (each) => ((await each.hasTests(tree.under(dir))) ? each.name : [])))
     ).flat();
   expect(await Promise.all(["inline", "none", "files"].map(tested))).toEqual([["rust"], [], ["node", "go"]]);
+});
+
+test("every lockfile is named as the layers below the ecosystems expect", () => {
+  const lockfiles = ECOSYSTEMS.flatMap(({ dependencies }) => Object.keys(dependencies?.relock ?? {}));
+  expect(lockfiles).toContain("go.sum");
+  expect(lockfiles.filter((name) => !looksLikeLockfile(name))).toEqual([]);
 });

@@ -1,7 +1,7 @@
-import { isLockfile } from "../../../scripts/core/ecosystems/index.ts";
 import { expect, test } from "bun:test";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { isLockfile } from "../../../scripts/core/ecosystems/index.ts";
 import { relock } from "../../../scripts/core/fixers/relock.ts";
 import { rebase } from "../../../scripts/lib/git/rebase.ts";
 import { listFiles } from "../../../scripts/lib/git/revision.ts";
@@ -26,7 +26,7 @@ async function rebased(start, owners, ours, lock = () => {}) {
   await openScratch(before.gitDir, { gitDir: source, sha: before.sha });
   const { revision, conflicts, lockfiles } = await rebase(before, main.sha, isLockfile);
   const project = { key: "widget", name: "widget", revision: main, overrides: { protect: [] }, siblings: [] };
-  const base = { project, plan: { ecosystems: ["rust", "node"] }, products: [] };
+  const base = { project, recipe: { ecosystems: ["rust", "node"], copy: { tools: [], services: [] } }, products: [] };
   const again = (shop = workshop()) => relock(shop, base, revision, lockfiles, before);
   return { revision, conflicts, lockfiles, again };
 }
@@ -64,7 +64,8 @@ test("the owner's mirror never gets into a lockfile", async () => {
   const withNpm = (address) => {
     const shop = workshop();
     const npm = `npm() { case $1 in config) echo http://mirror.test/npm;; *) echo ${address}/a.tgz >>package-lock.json;; esac; }`;
-    const run = ({ argv, ...rest }) => shop.sandbox.run({ ...rest, argv: argv.with(2, `${npm}\n${argv[2]}`) });
+    const run = ({ argv, ...rest }) =>
+      shop.sandbox.run({ ...rest, argv: argv.map((word, at) => (at === 2 ? `${npm}\n${word}` : word)) });
     return again({ ...shop, sandbox: { ...shop.sandbox, run } });
   };
   expect(textAt(await withNpm("http://mirror.test/npm"), "package-lock.json")).toBe(

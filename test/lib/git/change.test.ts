@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { chmodSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { fingerprint, refusal, samePatch, weakenedTests } from "../../../scripts/core/proof/guards.ts";
 import { readDiff } from "../../../scripts/lib/git/diff.ts";
-import { fingerprint, refusal, samePatch, weakenedTests } from "../../../scripts/lib/git/guards.ts";
 import { checkOut, listFiles } from "../../../scripts/lib/git/revision.ts";
 import { takeChange } from "../../../scripts/lib/git/take-change.ts";
 import { knownSecrets } from "../../../scripts/lib/rules/secrets.ts";

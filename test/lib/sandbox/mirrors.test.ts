@@ -1,5 +1,5 @@
-import { REGISTRIES } from "../../../scripts/core/ecosystems/index.ts";
 import { expect, test } from "bun:test";
+import { REGISTRIES } from "../../../scripts/core/ecosystems/index.ts";
 import { readMirrors } from "../../../scripts/lib/sandbox/mirrors.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 

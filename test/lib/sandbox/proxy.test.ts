@@ -1,9 +1,9 @@
-import { REGISTRIES } from "../../../scripts/core/ecosystems/index.ts";
 import { afterAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { REGISTRIES } from "../../../scripts/core/ecosystems/index.ts";
 import { allowList, entryFor, ownersHosts } from "../../../scripts/lib/sandbox/allow-list.ts";
 import { openGateway, PROXY } from "../../../scripts/lib/sandbox/proxy.ts";
 import { isPublic } from "../../../scripts/lib/sandbox/public-address.ts";
@@ -94,7 +94,11 @@ test("the list holds registries, GitHub and the model only when they are asked f
 });
 
 test("a built-in name stays public though a setting repeats it", () => {
-  const list = allowList({ registries: true, model: "https://api.anthropic.com" }, mirrorAt("https://registry.npmjs.org"), []);
+  const list = allowList(
+    { registries: true, model: "https://api.anthropic.com" },
+    mirrorAt("https://registry.npmjs.org"),
+    [],
+  );
   expect(list.filter((entry) => entry.local)).toEqual([]);
 });
 

@@ -3,6 +3,7 @@ import { managedVersion, tool, versionIn } from "../pinned-versions.ts";
 import { commands } from "./commands.ts";
 import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
+import { registry } from "./registry.ts";
 import { goTest } from "./runners.ts";
 
 const isTest = (path: string): boolean => path.endsWith("_test.go") && !/(^|\/)(testdata|vendor)\//.test(path);
@@ -31,9 +32,10 @@ export const go: Ecosystem = {
     return [tool("go", ...pinned, floor && `>=${floor}`)];
   },
   hasTests: async (tree) => tree.files.some(isTest),
-  tests: { isTest, runners: [goTest] },
+  tests: { isTest, declares: /^func Test/, skips: /\bt\.Skip(f|Now)?\(/, runners: [goTest] },
   checkSettings: { files: /(^|\/)\.golangci\.\w+$/ },
   dependencies,
+  registry,
   publicApi: {
     files: /^(?!.*(^|\/)(internal|cmd)\/|main\.go$).*\.go$/,
     declaration: /^(?:func (?:\(\w* ?\*?[A-Z][^)]*\) )?|type |var |const )([A-Z]\w*)(?:\([^)]*\))?[^{=\n]*/gm,

@@ -5,6 +5,7 @@ import { commands } from "./commands.ts";
 import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
 import { LOCKFILES } from "./managers.ts";
+import { registry } from "./registry.ts";
 import { RUNNERS } from "./runners.ts";
 import { tools } from "./tools.ts";
 
@@ -35,6 +36,8 @@ export const node: Ecosystem = {
   hasTests: async (tree) => tree.files.some(isTest),
   tests: {
     isTest,
+    declares: /^\s*(await )?(\w+\.)?(it|test)(\.\w+)?\s*\(/,
+    skips: /\b(it|test|describe|t)\.(skip|todo|only)\b|\bx(it|describe|test)\s*\(|\bskip:\s*(true|["'])/,
     runners: RUNNERS,
     support: /\.snap$|(^|\/)(jest|vitest)[.-]setup\.\w+$|(^|\/)(setupTests\.\w+$|tap-snapshots\/)/,
   },
@@ -52,6 +55,7 @@ export const node: Ecosystem = {
       /(^|\/)(binding\.gyp|\.pnpmfile\.[cm]js|(vite|webpack|rollup|esbuild|next|astro|svelte|babel|postcss)\.config\.\w+)$/,
   },
   dependencies,
+  registry,
   async ownPackage(tree) {
     const manifest = fromJson(await tree.read("package.json"));
     // The root of a workspace is no package.

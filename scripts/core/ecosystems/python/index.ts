@@ -6,6 +6,7 @@ import { isTestData, looksLikeTest } from "../test-files.ts";
 import { commands } from "./commands.ts";
 import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
+import { registry } from "./registry.ts";
 import { RUNNERS } from "./runners.ts";
 
 const isTest = (path: string): boolean =>
@@ -53,7 +54,13 @@ export const python: Ecosystem = {
     return usesPoetry ? [interpreter, tool("poetry", await managedVersion(tree, "poetry"))] : [interpreter];
   },
   hasTests: async (tree) => tree.files.some(isTest),
-  tests: { isTest, runners: RUNNERS, support: /(^|\/)conftest\.py$/ },
+  tests: {
+    isTest,
+    declares: /^\s*(async )?def test/,
+    skips: /@(pytest\.mark\.(skip|xfail)|unittest\.(skip|expectedFailure))/,
+    runners: RUNNERS,
+    support: /(^|\/)conftest\.py$/,
+  },
   checkSettings: {
     files:
       /(^|\/)((\.?pytest|tox|\.?mypy)\.(ini|toml)|setup\.cfg|\.?ruff\.toml|\.flake8|\.coveragerc|(conftest|noxfile)\.py)$/,
@@ -64,6 +71,7 @@ export const python: Ecosystem = {
   },
   buildScripts: { files: /(^|\/)setup\.py$/, namedBy: /^\s*(build|build-backend|backend-path)\s*=/ },
   dependencies,
+  registry,
   ownPackage,
   publicApi: {
     files: /^(?!.*(^|\/)_[^_]).*\.py$/,

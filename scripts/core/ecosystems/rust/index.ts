@@ -6,6 +6,7 @@ import { commands } from "./commands.ts";
 import { dependencies } from "./dependencies.ts";
 import { detect } from "./detect.ts";
 import { withTestsOf } from "./inline-tests.ts";
+import { registry } from "./registry.ts";
 import { RUNNERS } from "./runners.ts";
 import { trimTarget } from "./target.ts";
 
@@ -39,6 +40,8 @@ export const rust: Ecosystem = {
   hasTests: async (tree) => tree.files.some(isTest) || (await tree.grep(INLINE_TEST, "*.rs")).length > 0,
   tests: {
     isTest,
+    declares: /#\[(\w+::)?(test|rstest)\b/,
+    skips: /#\[ignore\b/,
     runners: RUNNERS,
     support: /\.snap$|(^|\/)proptest-regressions\//,
     inline: { files: /\.rs$/, withTestsOf },
@@ -58,6 +61,7 @@ export const rust: Ecosystem = {
   },
   buildScripts: { files: /(^|\/)build\.rs$/, namedBy: /^\s*(package\.)?build\s*=/ },
   dependencies,
+  registry,
   async ownPackage(tree) {
     const manifest = fromToml(await tree.read("Cargo.toml"));
     return [table(manifest, "package"), table(manifest, "workspace", "package")];

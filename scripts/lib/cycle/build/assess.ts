@@ -1,9 +1,9 @@
 import { editedChecks } from "../../../core/proof/check-definitions.ts";
 import type { Base } from "../../../core/proof/context.ts";
+import { fingerprint, lineCounts, refusal, weakenedTests } from "../../../core/proof/guards.ts";
 import { prove } from "../../../core/proof/proof.ts";
 import { publicApiChange } from "../../../core/proof/public-api.ts";
 import { type FileDiff, MAX_DIFF_MB, readDiff } from "../../git/diff.ts";
-import { fingerprint, lineCounts, refusal, weakenedTests } from "../../git/guards.ts";
 import type { Revision } from "../../git/revision.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { privateNameIn } from "../../harness/privacy.ts";

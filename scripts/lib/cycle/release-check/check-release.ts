@@ -1,6 +1,6 @@
-import { isLockfile } from "../../../core/ecosystems/index.ts";
 import { join } from "node:path";
 import { gt } from "semver";
+import { isLockfile } from "../../../core/ecosystems/index.ts";
 import { changedPaths } from "../../../core/proof/changed-paths.ts";
 import { readingRoom } from "../../../core/proof/reading-room.ts";
 import { promptFor } from "../../agent/prompt.ts";

@@ -35,7 +35,12 @@ export async function carryOver(
   await openScratch(gitDir, main);
   if (!(await resolveCommit(gitDir, `refs/kept/${head}`)))
     await openScratch(gitDir, { gitDir: main.gitDir, sha: head });
-  const { revision, conflicts, lockfiles, dropped } = await rebase({ gitDir, sha: head }, main.sha, isLockfile, lostBase);
+  const { revision, conflicts, lockfiles, dropped } = await rebase(
+    { gitDir, sha: head },
+    main.sha,
+    isLockfile,
+    lostBase,
+  );
   const relocked =
     lockfiles.length > 0 && conflicts.length === 0
       ? await relock(workshopOf(harness), base, revision, lockfiles, { gitDir, sha: head })

@@ -1,7 +1,7 @@
+import { samePatch } from "../../../core/proof/guards.ts";
 import type { Published } from "../../forge/forge.ts";
 import { mergeBase, readDiff, treeOf } from "../../git/diff.ts";
 import { isAncestor } from "../../git/git.ts";
-import { samePatch } from "../../git/guards.ts";
 import type { Revision } from "../../git/revision.ts";
 import { bylineOf } from "../../harness/byline.ts";
 import type { Harness } from "../../harness/harness.ts";

@@ -1,7 +1,8 @@
-import { isChangelog, isLockfile, isProtected, isTestFile } from "../rules/paths.ts";
-import type { Secrets } from "../rules/secrets.ts";
-import { code, count } from "../rules/text.ts";
-import type { FileDiff } from "./diff.ts";
+import type { FileDiff } from "../../lib/git/diff.ts";
+import { isChangelog, isProtected } from "../../lib/rules/paths.ts";
+import type { Secrets } from "../../lib/rules/secrets.ts";
+import { code, count } from "../../lib/rules/text.ts";
+import { belongsToTests, ECOSYSTEMS, isLockfile } from "../ecosystems/index.ts";
 
 const MAX_FILES = 100;
 const MAX_LINES = 3000;
@@ -34,19 +35,17 @@ export function refusal(files: readonly FileDiff[], protect: readonly string[], 
   return `the change is too large: ${count(added + removed, "line")} in ${count(files.length, "file")}, where the limits are ${MAX_LINES} and ${MAX_FILES}`;
 }
 
-const DECLARES_TEST =
-  /#\[(\w+::)?(test|rstest)\b|^\s*(async )?def test|^func Test|^\s*(await )?(\w+\.)?(it|test)(\.\w+)?\s*\(/;
-const SKIPS_TEST =
-  /#\[ignore\b|\b(it|test|describe|t)\.(skip|todo|only)\b|\bx(it|describe|test)\s*\(|\bskip:\s*(true|["'])|@(pytest\.mark\.(skip|xfail)|unittest\.(skip|expectedFailure))|\bt\.Skip(f|Now)?\(/;
+const TESTS = ECOSYSTEMS.flatMap(({ tests }) => tests ?? []);
 
 /** The ways in which a change weakens the tests. They are no reason to refuse it, but nobody may miss them. */
 export function weakenedTests(files: readonly FileDiff[]): string[] {
   return files.flatMap((file) => {
-    const more = (pattern: RegExp): number =>
-      file.added.filter((line) => pattern.test(line)).length - file.removed.filter((line) => pattern.test(line)).length;
-    if (file.status === "deleted" && isTestFile(file.path)) return [`Deletes the test file ${code(file.path)}.`];
+    const matching = (lines: readonly string[], kind: "declares" | "skips"): number =>
+      lines.filter((line) => TESTS.some((tests) => tests[kind].test(line))).length;
+    const more = (kind: "declares" | "skips"): number => matching(file.added, kind) - matching(file.removed, kind);
+    if (file.status === "deleted" && belongsToTests(file.path)) return [`Deletes the test file ${code(file.path)}.`];
     if (/\.(md|txt|rst)$/.test(file.path)) return [];
-    const [lost, skipped] = [-more(DECLARES_TEST), more(SKIPS_TEST)];
+    const [lost, skipped] = [-more("declares"), more("skips")];
     return [
       ...(lost > 0 ? [`Removes ${count(lost, "test")} from ${code(file.path)}.`] : []),
       ...(skipped > 0 ? [`Skips tests in ${code(file.path)}.`] : []),
@@ -59,7 +58,9 @@ const isSubstance = (file: FileDiff): boolean => isWritten(file) && !isChangelog
 /** A small sample of the changed lines that is the same wherever in their files they stand. */
 export function fingerprint(files: readonly FileDiff[]): string[] {
   const lines = files
-    .filter((file) => isSubstance(file) && (!isTestFile(file.path) || files.every(({ path }) => isTestFile(path))))
+    .filter(
+      (file) => isSubstance(file) && (!belongsToTests(file.path) || files.every(({ path }) => belongsToTests(path))),
+    )
     .flatMap(({ path, added, removed }) => [
       ...added.map((line) => [path, "+", line]),
       ...removed.map((line) => [path, "-", line]),
