@@ -16,6 +16,8 @@ export interface Commands {
   testsAllBelow?: RegExp;
   /** The scripts that a command calls by name, such as those of `npm run`. Empty if it is no such command. */
   expand?(words: readonly string[], tree: Tree): Promise<Script[]>;
+  /** The tool that a call of a version manager asks for, such as `nodejs=20` for `nvm install 20`. */
+  asksFor?(line: string): string | undefined;
   /** The name by which a workspace's tools call a package. */
   packageName?(tree: Tree): Promise<string>;
   /** Whether a line of output says that the tests of this member of a workspace begin. */

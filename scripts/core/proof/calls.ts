@@ -86,7 +86,7 @@ export const flatten = (calls: readonly CallTree[]): CallTree[] =>
 
 /** These neither check nor build. */
 const CHORES =
-  /^(echo|printf|cat|ls|pwd|export|unset|set|mkdir|chmod|sed -i|touch|cp|mv|ln|rm|tar|unzip|which|true|sleep|printenv|uname|popd|fi|done|esac|curl|wget|(sudo|docker run|apt|apt-get|brew|git (config|clone|fetch|init|checkout|submodule|log|rev-parse))|\S+ (--version|-v|-V|version)$)( |$)/;
+  /^(echo|printf|cat|ls|pwd|dirname|export|unset|set|mkdir|chmod|sed -i|touch|cp|mv|ln|rm|tar|unzip|which|true|sleep|printenv|uname|popd|fi|done|esac|curl|wget|(docker run.* (-d|--detach)|systemctl|service|\/etc\/init\.d\/\S+|apt|apt-get|apt-key|add-apt-repository|brew|git (config|clone|fetch|init|checkout|submodule|log|rev-parse))|\S+ (--version|-v|-V|version)$)( |$)/;
 const UPLOADS = /\b(codecov|coveralls|goveralls|codacy-coverage|cc-test-reporter)\b/;
 const LINTS =
   /^(exit|grep|diff|git diff|git status) |^node (-c|--check)|^\S+ -n \S+$|(?<![a-z])(\w*lint\w*|\w*fmt|format|prettier|biome|clippy|vet|tsc|tsd|type-?check|typing|mypy|pyright|ruff|black|flake8|isort|xo|standard|rubocop|shellcheck|staticcheck|knip|typos|pre-commit)(?![a-z])/;
@@ -102,8 +102,9 @@ export const installs = ({ line }: Call): boolean =>
   /^bundle( install|$)|^git (clone|fetch|submodule)/.test(line);
 
 function roleOfCall(call: CallTree): Role {
-  const { line, inner, words } = call;
-  if (installs(call) || CHORES.test(line) || (UPLOADS.test(line) && inner.length === 0)) return "setup";
+  const { inner, words } = call;
+  const line = call.line.replace(/^sudo( -\S+| \w+=\S+)* /, "");
+  if (installs({ ...call, line }) || CHORES.test(line) || (UPLOADS.test(line) && inner.length === 0)) return "setup";
   if (/^(\[\[?|test)$/.test(words[0] ?? "")) return "lint";
   // Flags such as `--tests` or `--no-run` say what is built.
   const said = line.replace(/--(no-)?tests\b|--all-targets|latest|--format\S*( \w+)?/g, "");

@@ -9,11 +9,11 @@ const checks = ({ steps }: RecipeJob): Step[] => steps.filter(({ role }) => role
 const versionsOf = ({ tools }: RecipeJob): string[] =>
   tools.flatMap((tool) => tool.split("=").slice(1).join("=") || []);
 
-/** What a row checks, apart from the versions of its tools. With `setUp`, also apart from those of what it installs. */
-function signatures(row: Row, setUp: boolean): string[] {
-  const spellings = versionsOf(row).flatMap((version) =>
-    [version, version.replace(/[.-]/g, "")].flatMap((each) => [`py${each}`, each]),
-  );
+/** What a row checks, apart from these versions of tools. With `setUp`, also apart from those of what it installs. */
+function signatures(row: Row, setUp: boolean, versions = versionsOf(row)): string[] {
+  const spellings = versions
+    .flatMap((version) => [version, version.replace(/[.-]/g, "")].flatMap((each) => [`py${each}`, each]))
+    .sort((a, b) => b.length - a.length);
   const installed = row.steps.filter(
     ({ role, calls }) =>
       setUp && role === "setup" && calls.some(({ line }) => / (install|add|i|update) .*\w[@=]/.test(line)),
@@ -24,6 +24,13 @@ function signatures(row: Row, setUp: boolean): string[] {
   return checks(row).map((step) =>
     spellings.reduce((text, version) => text.replaceAll(version, "#"), before + identityOf(step, row, step.role)),
   );
+}
+
+/** All their versions are taken out of each, since a script may name one of them whichever row it is run for. */
+function repeats(row: Row, others: readonly Row[]): boolean {
+  const versions = [row, ...others].flatMap(versionsOf);
+  const known = new Set(others.flatMap((other) => signatures(other, false, versions)));
+  return signatures(row, false, versions).every((signature) => known.has(signature));
 }
 
 /**
@@ -74,7 +81,9 @@ export async function chooseRows(
     const siblings = kept.filter(({ source }) => source === row.source);
     // A row for another version installs other things for that reason alone.
     const otherVersion = siblings.length > 0 && versionsOf(row).join() !== versionsOf(siblings[0] as Row).join();
-    const isNew = signatures(row, !otherVersion).some((signature) => !seen.has(signature));
+    const isNew =
+      signatures(row, !otherVersion).some((signature) => !seen.has(signature)) &&
+      !(otherVersion && repeats(row, siblings));
     if (!isNew && (siblings.length > 0 || !isUsedByOthers(row, runnable))) {
       if (siblings.length === 0 || !otherVersion) leftOut.push(...row.leftOut);
     } else if (siblings.length >= MAX_ROWS_OF_A_JOB)

@@ -1,3 +1,4 @@
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { type Service, serviceKind } from "../jobs/services.ts";
 import { shown } from "../workflows/expressions.ts";
 import type { CiJob } from "../workflows/jobs.ts";
@@ -100,17 +101,22 @@ export async function rowOf(source: Source, job: CiJob): Promise<Row> {
   }
 
   const [, image = "", version] = /^(?:.*\/)?([^:@]*)(?::(\d+(?:\.\d+)*))?/.exec(job.container) ?? [];
+  const calls = steps.flatMap((step) => step.calls);
   const tools = [
     ...(Object.hasOwn(IMAGES, image) ? [`${IMAGES[image]}${version ? `=${version}` : ""}`] : []),
     ...job.tools,
-    ...steps.flatMap(({ calls }) => calls.flatMap(aptPackages)).map((name) => `apt:${name}`),
+    ...calls.flatMap(({ line }) => ECOSYSTEMS.flatMap(({ commands }) => commands.asksFor?.(line) ?? [])),
+    ...calls.flatMap(aptPackages).map((name) => `apt:${name}`),
   ];
   return {
     name: job.name,
     source: job.source,
     steps,
     tools,
-    services,
+    // A job may start a second server where it has stopped the first, as MariaDB after MySQL.
+    services: [...Map.groupBy(services, ({ kind, ports, hosts }) => [kind, ports, hosts].join()).values()].map(
+      ([first]) => first as Service,
+    ),
     env,
     paths: job.paths,
     ...(folderOf(job.checkout, []) !== "." && { checkout: job.checkout }),

@@ -31,7 +31,9 @@ export function folderOf(dir: Text, checkout: Text): string {
   return inside.startsWith("..") ? "." : inside;
 }
 
-/** A script of many lines starts with a comment that names it, since rows of a matrix often start alike. */
+const MAX_VARIABLES_IN_LINE = 60;
+
+/** A script of many lines or many variables starts with a comment that names it, since such scripts often start alike. */
 function commandOf(step: CiStep, dir: string, job: JobOfStep): string {
   const script = shown(step.script).trim();
   const variables = Object.entries({ ...job.env, ...step.env }).flatMap(([name, text]) => {
@@ -39,7 +41,7 @@ function commandOf(step: CiStep, dir: string, job: JobOfStep): string {
     return value && !name.startsWith("INPUT_") ? `${name}=${shellLine([value])}` : [];
   });
   const set = variables.length > 0 && variables.join(" ");
-  if (!script.includes("\n"))
+  if (!script.includes("\n") && variables.join(" ").length <= MAX_VARIABLES_IN_LINE)
     return inDir(dir, `${!set ? "" : /[;&|$]/.test(script) ? `export ${set}; ` : `${set} `}${script}`);
   const title = `# ${oneLine(step.name ?? brief(script))} (${oneLine(job.name)})`;
   return [title, dir !== "." && inDir(dir, "").replace(/ && $/, ""), set && `export ${set}`, script]

@@ -70,12 +70,15 @@ export async function runStep(
     github: step.role === "setup",
     timeoutMs,
     onLine(line) {
+      // The older way to give an output, which GitHub still takes.
+      const [, name, value = ""] = /^::set-output name=(.+?)::(.*)/.exec(line) ?? [];
+      if (name) handover.outputs[name] = value;
       if (!line.startsWith(mark)) return reader.read(line);
       const [, kind, encoded = ""] = line.split(" ");
       const text = Buffer.from(encoded, "base64").toString();
       if (kind === "report") reader.readReport(text);
       else if (kind === "path") handover.path = text.split(/\r?\n/).filter(Boolean).reverse();
-      else if (kind === "env" || kind === "outputs") handover[kind] = parseHandover(text);
+      else if (kind === "env" || kind === "outputs") Object.assign(handover[kind], parseHandover(text));
     },
   });
   return { result: reader.result(ran, timeoutMs), handover };

@@ -62,6 +62,15 @@ const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn][] 
     }),
   ],
   [
+    /^pnpm\/setup$/,
+    (input) => ({
+      tools: [tool("pnpm", input("version")), input("runtime").replace(/^node/, "nodejs").replace("@", "=")].filter(
+        Boolean,
+      ),
+      ...(input("install") !== "false" && { script: "pnpm install" }),
+    }),
+  ],
+  [
     /^ruby\/setup-ruby$/,
     (input) => ({
       tools: [tool("ruby", /^\d/.test(input("ruby-version")) ? input("ruby-version") : "")],

@@ -166,7 +166,8 @@ async function addJob(
     );
     const ofRow =
       values.length > 0 && !string(job.name).includes("matrix.") ? ` (${values.map(string).join(", ")})` : "";
-    const name = `${call.namePrefix}${string(resolve(job.name ?? id, { ...scope, contexts })).trim()}${ofRow}`;
+    const title = string(resolve(job.name ?? id, { ...scope, contexts })).replace(/\$\{\{.*?\}\}/g, "…");
+    const name = `${call.namePrefix}${title.trim()}${ofRow}`;
     const own = { ...call, contexts, source, prefix: `${call.prefix}/${id}/${at}` };
     const given = job.uses ? await addCall(jobs, job, name, own) : await addRow(jobs, workflow, job, name, waits, own);
     outputs ??= given;

@@ -182,7 +182,8 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
 
   if (!uses) {
     const name = string(resolve(step.shell ?? defaults.shell, scope));
-    const shell = name.includes("{0}") ? name : SHELLS[name];
+    // As a login shell, Debian's bash would reset PATH and lose the job's tools.
+    const shell = name.includes("{0}") ? name.replace(/^\S*bash\b/, "$& --noprofile") : SHELLS[name];
     const dir = textOf(resolve(step["working-directory"] ?? defaults["working-directory"], scope));
     return shell ? add({ script, shell, dir }) : omit(`its shell is ${name}`);
   }

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { brief } from "../../../scripts/core/proof/check-result.ts";
 import { makeRecipe } from "../../../scripts/core/proof/make-recipe.ts";
 import { findPackages } from "../../../scripts/core/proof/packages.ts";
 import { checksOf } from "../../../scripts/core/proof/recipe.ts";
@@ -255,4 +256,48 @@ test("each setting of repos.toml replaces only its own part", async () => {
   expect((await planOf(files, { test: "./t" })).commands).toEqual(["go build ./...", "./t"]);
   const plan = await planOf(files, { checks: ["./c"], setup: [] });
   expect([plan.setup, plan.commands]).toEqual([[], ["./c", "go test ./..."]]);
+});
+
+test("rows count once even where their script names one of the versions", async () => {
+  const steps = [
+    { uses: "actions/setup-node@v4", with: { "node-version": "${{ matrix.node }}" } },
+    "./test --on ${{ matrix.node }} --skip-below 10",
+  ];
+  const plan = await planOf(workflow({ test: { strategy: { matrix: { node: [1, 10, 999] } }, steps } }));
+  expect(plan.commands).toEqual(["./test --on 999 --skip-below 10"]);
+});
+
+test.each([
+  ["nvm install --default 999", ["nodejs=999"]],
+  ["rustup update beta && rustup default beta", ["rust=beta"]],
+  [{ uses: "pnpm/setup@v1", with: { version: 11, runtime: "node@999" } }, ["pnpm=11", "nodejs=999"]],
+])("%j names the job's tools, and is no check", async (step, tools) => {
+  const plan = await planOf(workflow({ test: [step, "./test"] }));
+  expect(plan).toMatchObject({ commands: ["./test"], missing: [], jobs: [{ tools: expect.arrayContaining(tools) }] });
+});
+
+test("the scripts that pnpm runs by a pattern are followed", async () => {
+  const scripts = { all: "pnpm run /^all:/", "all:unit": "mocha", other: "eslint" };
+  const { ciCalls } = await planOf({ ...packageJson(scripts), ...workflow({ test: ["pnpm all"] }) });
+  expect(ciCalls.map(({ line }) => line.split(" ")[0])).toEqual(["pnpm", "pnpm", "mocha"]);
+});
+
+test("a step with many variables is still named by what it runs", async () => {
+  const plan = await planOf(workflow({ unit: ["./test"] }, { env: { WHEELS: "many ".repeat(30) } }));
+  expect(plan.commands.map(brief)).toEqual(["./test (unit)"]);
+});
+
+test("a second server on the port of the first is not started beside it", async () => {
+  const steps = [{ uses: "ankane/setup-mysql@v1" }, "./test", { uses: "ankane/setup-mariadb@v1" }, "./test"];
+  expect((await planOf(workflow({ test: steps }))).jobs).toMatchObject([{ services: [{ kind: "mysql" }] }]);
+});
+
+test("a job whose matrix an earlier job computes is run once", async () => {
+  const list = {
+    outputs: { all: "${{ steps.a.outputs.all }}" },
+    steps: [{ id: "a", run: "echo all=[1] >>$GITHUB_OUTPUT" }],
+  };
+  const strategy = { matrix: { node: "${{ fromJSON(needs.list.outputs.all) }}" } };
+  const unit = { name: "Node ${{ matrix.node }}", needs: "list", strategy, steps: ["./test"] };
+  expect((await planOf(workflow({ list, unit }))).jobs.map(({ name }) => name)).toEqual(["Node …"]);
 });

@@ -228,3 +228,28 @@ test("a change cannot alter the recipe that judges it", async () => {
   const { proofOf } = await prepared({ ...LIBRARY, ...workflow({ test: ["npm run cover"] }) });
   expect((await proofOf({ ...BREAK, ...workflow({ test: ["true"] }) })).outcome).toBe("failed");
 });
+
+test.each([
+  ["docker run --rm suite", "it needs Docker"],
+  ["sudo ./suite", "it needs root"],
+])("a check that runs `%s` from within a script is said not to have run", async (e2e, reason) => {
+  const files = {
+    ...LIBRARY,
+    ...packageJson({ e2e }),
+    ...workflow({ unit: ["node test/add.js"], e2e: ["npm run e2e"] }),
+  };
+  expect(await (await prepared(files)).proofOf(TIDY)).toMatchObject({
+    outcome: "partial",
+    gaps: [{ text: `\`npm run e2e\` did not run: ${reason}.`, job: "e2e" }],
+  });
+});
+
+test("a login shell keeps the job's tools, and an output may be given in the older way", () =>
+  catchesTheFault(
+    workflow({
+      test: [
+        { id: "a", shell: "bash -el {0}", run: 'echo "::set-output name=node::$(nvm which current)"' },
+        { if: "steps.a.outputs.node != ''", run: "node test/add.js" },
+      ],
+    }),
+  ));

@@ -9,6 +9,10 @@ const FOLDER_FLAG = /^(--prefix|--dir|--cwd|-C)(=|$)/;
 const OTHER_PACKAGES = /^(-r|--recursive|-ws?|--workspaces?|--filter|-F)(=|$)/;
 const ALIASES: Record<string, string> = { t: "test", tst: "test", cit: "test", it: "test" };
 
+/** pnpm takes `/^test:/` for every script whose name fits. Only plain alternatives are followed. */
+const isMatch = (name: string, word: string): boolean =>
+  /^\/\^?[\w:-]*(\([\w:|-]+\))?[\w:-]*(\.[*+])?\$?\/$/.test(word) && new RegExp(word.slice(1, -1)).test(name);
+
 async function expand([program = "", ...rest]: readonly string[], tree: Tree): Promise<Script[]> {
   const together = /^(npm-run-all2?|run-[sp])$/.test(program);
   if (!(together || /^(npm|pnpm|yarn|bun)$/.test(program) || (program === "node" && rest[0] === "--run"))) return [];
@@ -22,7 +26,7 @@ async function expand([program = "", ...rest]: readonly string[], tree: Tree): P
   if (program === "npm" && /^(ci|i|install)$/.test(first) && !own.includes("run")) return [];
   const wanted = together
     ? Object.keys(scripts).filter((name) => names.some((glob) => new Bun.Glob(glob).match(name)))
-    : [ALIASES[first] ?? first].filter((name) => Object.hasOwn(scripts, name));
+    : Object.keys(scripts).filter((name) => name === (ALIASES[first] ?? first) || isMatch(name, first));
   const more = together
     ? []
     : rest
@@ -39,9 +43,10 @@ export const commands: Commands = {
   programs:
     /^(node|npm|npx|pnpm|pnpx|yarn|bun|bunx|deno|corepack|tsx|ts-node|turbo|nx|lerna|jest|vitest|mocha|_mocha|ava|tap|tape|uvu|borp|jasmine|c8|nyc|tsc|eslint|prettier)( |$)/,
   installs:
-    /^((npm|pnpm|yarn|bun|deno)( -\S+( [\w./-]+)?)*? (ci|i|install|clean-install|add|rm|remove|uninstall|update|up|upgrade|rebuild|link|config|set|ls|list|why|info|cache)( |$)|yarn( -\S+)*$|corepack |(npx |pnpm (exec )?|yarn )?(playwright|cypress) install)/,
+    /^((npm|pnpm|yarn|bun|deno)( -\S+( [\w./-]+)?)*? (ci|i|install|clean-install|add|rm|remove|uninstall|update|up|upgrade|rebuild|link|config|set|ls|list|why|info|cache)( |$)|yarn( -\S+)*$|(corepack|nvm) (?!run|exec)|(npx |pnpm (exec )?|yarn )?(playwright|cypress) install)/,
   testsAllBelow: /^node( --\S+)* --test( --\S+)*$/,
   expand,
+  asksFor: (line) => /^nvm (?:install|use)(?: -\S+)* v?(\d[\d.]*)/.exec(line)?.[1]?.replace(/^/, "nodejs="),
   packageName: async (tree) => String(fromJson(await tree.read("package.json")).name ?? ""),
   // As npm, pnpm, turbo, lerna and bun, and then vitest, name a member.
   startsTests: (line, { dir, name }) =>
@@ -49,6 +54,9 @@ export const commands: Commands = {
       (start) => line.startsWith(start) && /^(\S+ )?[\w:-]*(test|cov|spec)/.test(line.slice(start.length)),
     ) || line.includes(` |${name}| `),
   prelude: 'echo "npm_config_prefix=$HOME/.npm-global" >>"$GITHUB_ENV"; echo "$HOME/.npm-global/bin" >>"$GITHUB_PATH"',
-  // The package manager that the repository asks for is there already, and Node's own folder is read-only.
-  shims: { corepack: 'case $1 in npm|pnpm|yarn) exec "$@";; esac' },
+  // The Node and the package manager that the repository asks for are there already, and their folders are read-only.
+  shims: {
+    corepack: 'case $1 in npm|pnpm|yarn) exec "$@";; esac',
+    nvm: 'case $1 in which) command -v node;; run|exec) real "$@";; esac',
+  },
 };

@@ -4,6 +4,7 @@ import { fromToml, table } from "../manifest.ts";
 export const commands: Commands = {
   programs: /^(cargo|rustc|rustup|rustfmt|cross)( |$)/,
   installs: /^(cargo( \+\S+)? (fetch|install|binstall|update|generate-lockfile)|rustup (?!run))/,
+  asksFor: (line) => /^rustup (?:default|override set) (\w[\w.-]*)$/.exec(line)?.[1]?.replace(/^/, "rust="),
   async packageName(tree) {
     const manifest = fromToml(await tree.read("Cargo.toml"));
     return String(table(manifest.lib).name ?? table(manifest.package).name ?? "");
