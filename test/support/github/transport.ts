@@ -56,7 +56,7 @@ export async function serveGit(world, grant, request, url) {
       headers: { "content-type": "application/x-git-receive-pack-result" },
     });
   }
-  if (commands.includes(" refs/heads/")) world.pushed(repo, grant.app.bot);
+  if (pushing && commands.includes(" refs/heads/")) world.pushed(repo, grant.app.bot);
 
   const end = output.indexOf("\r\n\r\n");
   const headers = new Headers(
