@@ -74,6 +74,13 @@ function reworked(task: Task): Partial<Task> {
   };
 }
 
+/** CI's word was on the head before, and may be what the formatter has mended. */
+function tidied(task: Task, at: string): Partial<Task> {
+  const feedback = task.feedback.filter(({ from }) => from !== "ci");
+  const blocked = task.blocked?.kind === "rework" && feedback.length === 0 ? null : task.blocked;
+  return { ...resubmitted(at), feedback, blocked, pushing: null };
+}
+
 function unblocked(task: Task): Partial<Task> {
   const again = task.feedback.length > 0 && !task.handedOver;
   return {
@@ -139,6 +146,8 @@ export const MOVES = {
       feedback: task.feedback.filter((item) => item.from === "owner"),
     }),
   },
+  /** A formatter has added a commit, and the branch is still heartbeat's. */
+  tidy: { from: PUBLISHED, to: tidied },
   /** A person's own pull request has a new head. */
   renew: { from: PUBLISHED, to: (_, at) => ({ ...resubmitted(at), blocked: null, failures: [] }) },
   close: { from: OPEN, to: () => ({ stage: "closed", merged: null, blocked: null, feedback: [] }) },

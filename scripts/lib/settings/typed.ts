@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 /** The items of a list that was typed as one text. A comma within brackets, as in `*.{js,ts}`, is part of its item. */
-export const itemsOf = (text: string): string[] =>
+const itemsOf = (text: string): string[] =>
   (text.match(/(?:\{[^{}]*\}|\([^()]*\)|\[[^[\]]*\]|[^,\n])+/g) ?? []).map((item) => item.trim()).filter(Boolean);
 
 /** A list of names or paths: in brackets, or as one text with commas between them. */

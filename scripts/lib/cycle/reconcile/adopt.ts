@@ -19,6 +19,7 @@ import { retryId, tryAgain } from "../requests/retry.ts";
 import { closingOf } from "./closing.ts";
 import { followPull, hasLabel } from "./follow-pull.ts";
 import { resumeOpen, standing } from "./posted.ts";
+import { pushersOf } from "./pushers.ts";
 
 /** A comment on a closed pull request moves no repository's stamp, so those are listed again this often. */
 const REREAD_CLOSED = { github: 2 * HOUR, local: 0 };
@@ -57,7 +58,7 @@ async function adoptOpen(harness: Harness, repo: OrgRepo, pull: PullRequest, tas
   const revised = remarks.some(({ author, state }) => author.is === "trusted" || state === "changes");
   const open = { ...task, ...stands, builder: revised && task.fixer ? "worker" : null };
   const blocked = { kind: "human", reason: "Someone else has pushed to its branch, so it is theirs now." } as const;
-  const theirs = (await forge.pullCommits(repo, pull.number)).some(({ ours }) => !ours);
+  const theirs = (await pushersOf(harness, repo, await forge.pullCommits(repo, pull.number))).others;
   await resumeOpen(
     harness,
     theirs ? { ...open, stage: "submitted", feedback: [], handedOver: true, blocked } : open,

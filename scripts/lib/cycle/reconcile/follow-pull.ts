@@ -6,11 +6,13 @@ import { headOf } from "../../harness/org.ts";
 import { readVerdictMarker } from "../../report/pull-text.ts";
 import { isLabel } from "../../rules/label.ts";
 import { isFinished, isTheirs, pathsOf, type Task } from "../../rules/task.ts";
+import { oneLine } from "../../rules/text.ts";
 import { iso } from "../../rules/time.ts";
 import { closeTask, findTask, moveTask, noteOnTask } from "../../state/tasks.ts";
 import { latestTry, tryAgain } from "../requests/retry.ts";
 import { closingOf } from "./closing.ts";
 import { resumeOpen, standing } from "./posted.ts";
+import { handOver, pushersOf } from "./pushers.ts";
 
 async function followClosing(harness: Harness, repo: Repo, task: Task, pull: PullRequest): Promise<string | null> {
   if (isFinished(task) && task.seen.stamp === pull.stamp) return null;
@@ -46,7 +48,15 @@ async function catchUpWithOwnPush(harness: Harness, repo: Repo, task: Task, pull
   return true;
 }
 
-/** A head that the task does not know is someone else's, unless heartbeat's own push explains it. */
+/** The formatters whose commits on top of heartbeat's are all that has been added to a branch. */
+async function formatterOf(harness: Harness, repo: Repo, pull: PullRequest): Promise<string | null> {
+  const commits = await harness.forge.pullCommits(repo, pull.number);
+  if (!commits[0]?.ours) return null;
+  const { formatters, others } = await pushersOf(harness, repo, commits);
+  return others ? null : oneLine(formatters.join(" and ")) || null;
+}
+
+/** A head that the task does not know is someone else's, unless heartbeat's own push or a formatter's explains it. */
 async function followHead(harness: Harness, repo: Repo, task: Task, pull: PullRequest): Promise<string | null> {
   const gitDir = (await headOf(harness, repo, "fresh"))?.gitDir;
   const tip = gitDir && (await resolveCommit(gitDir, `refs/heads/${pull.branch}`));
@@ -60,10 +70,13 @@ async function followHead(harness: Harness, repo: Repo, task: Task, pull: PullRe
   if (cutShort) return noteOnTask(harness, task, { head: tip, pushing: null }).then(() => null);
   if (!task.handedOver && (await catchUpWithOwnPush(harness, repo, task, pull)))
     return "caught up with its later revision";
-  await moveTask(harness, task, "hand-over", {
-    text: "Someone else pushed to its branch",
-    facts: { head: pull.head, change: null, paths: pathsOf(task) },
-  });
+  const facts = { head: pull.head, change: null, paths: pathsOf(task) };
+  const formatter = !task.handedOver && (await formatterOf(harness, repo, pull));
+  if (formatter) {
+    await moveTask(harness, task, "tidy", { text: `${formatter} pushed to its branch`, facts });
+    return `${formatter} pushed to it, so it goes to review again`;
+  }
+  await handOver(harness, task, facts);
   return task.handedOver ? null : "someone else pushed to it, so it is theirs now";
 }
 

@@ -28,6 +28,7 @@ import { failed, type Step } from "../each-task.ts";
 import { readCi } from "../reconcile/ci.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
 import { lostBase } from "../reconcile/footing.ts";
+import { handOver, pushersOf } from "../reconcile/pushers.ts";
 import { excuseCi, redChecksOf } from "./excuse-ci.ts";
 import { type Revised, type Revising, revise } from "./revise.ts";
 
@@ -102,8 +103,8 @@ async function push(harness: Harness, revising: Revising, revised: Push): Promis
   // After a force push, the forge lists what was purged among the pull request's commits.
   const lost = await lostBase(harness, repo, task, pull, main);
   const commits = await harness.forge.pullCommits(repo, pull.number);
-  if (commits.slice(commits.findIndex(({ sha }) => sha === lost) + 1).some(({ ours }) => !ours)) {
-    await moveTask(harness, task, "hand-over", { text: "Someone else has pushed to its branch" });
+  if ((await pushersOf(harness, repo, commits.slice(commits.findIndex(({ sha }) => sha === lost) + 1))).others) {
+    await handOver(harness, task);
     return MOVED_ON;
   }
   await enterPhase(harness, task, "publishing");

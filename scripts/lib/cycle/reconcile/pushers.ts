@@ -1,0 +1,40 @@
+import type { Repo } from "../../forge/forge.ts";
+import { tryGit } from "../../git/git.ts";
+import type { Harness } from "../../harness/harness.ts";
+import { headOf } from "../../harness/org.ts";
+import { placeOf, type Task } from "../../rules/task.ts";
+import { logEvent } from "../../state/events.ts";
+import { moveTask } from "../../state/tasks.ts";
+
+/** Bots that commit a tool's output. Any other may be working for a person, whose branch it then is. */
+const FORMATTER = /(pre-commit|autofix|restyled|format|prettier|lint|^github-actions).*\[bot\]$|^GitHub Actions?$/i;
+/** A workflow's commit may name the forge as its committer, and the App whose push set it off as its author. */
+const NO_PERSON = /\[bot\]$|^GitHub( Enterprise| Actions?)?$/i;
+
+/** Who made the commits that are not heartbeat's: formatters, by name, and whether anyone else did. */
+export async function pushersOf(
+  harness: Harness,
+  repo: Repo,
+  commits: readonly { sha: string; ours: boolean }[],
+): Promise<{ formatters: string[]; others: boolean }> {
+  const shas = commits.flatMap(({ sha, ours }) => (ours ? [] : [sha]));
+  if (shas.length === 0) return { formatters: [], others: false };
+  const gitDir = (await headOf(harness, repo, "fresh"))?.gitDir;
+  const log = gitDir ? await tryGit(gitDir, ["log", "--no-walk", "--format=%an%x00%cn", ...shas, "--"]) : null;
+  if (log?.exit !== 0) return { formatters: [], others: true };
+  const found = log.stdout
+    .trim()
+    .split("\n")
+    .map((line) => line.split("\0"))
+    .map((names) => names.every((name) => NO_PERSON.test(name)) && names.findLast((name) => FORMATTER.test(name)));
+  const formatters = found.filter((name) => typeof name === "string");
+  return { formatters: [...new Set(formatters)], others: formatters.length < shas.length };
+}
+
+/** Leaves a branch to whoever pushed to it. The mail lists no such task, so it says this once. */
+export async function handOver(harness: Harness, task: Task, facts: Partial<Task> = {}): Promise<void> {
+  const moved = await moveTask(harness, task, "hand-over", { text: "Someone else pushed to its branch", facts });
+  if (!moved || task.handedOver) return;
+  const text = `${placeOf(task)}: someone else pushed to its branch, so heartbeat will not revise, merge or close it.`;
+  logEvent(harness, { type: "note", text, repo: task.repo, url: task.pull?.url, news: true });
+}
