@@ -24,6 +24,10 @@ export interface Ecosystem {
   /** The programs that a package needs, by conda-forge's names, each as `name` or `name=VERSION` as its files write it. */
   tools(tree: Tree): Promise<string[]>;
   hasTests(tree: Tree): Promise<boolean>;
+  /** The programs that its verdicts depend on. A stored verdict is void once one of them comes, goes or moves. */
+  programs: readonly string[];
+  /** Matches a line of output which shows that code did not compile or import. */
+  didNotBuild: RegExp;
   tests?: Tests;
   checkSettings: CheckSettings;
   /** The files that run when a package is built or installed, and a manifest's line that names one. */
@@ -37,7 +41,7 @@ export interface Ecosystem {
   publicApi?: PublicApi;
 }
 
-export interface Tests {
+interface Tests {
   /** Whether a file is a test itself, in this language. */
   isTest(path: string): boolean;
   /** What only its tests use, beyond the usual folders. */

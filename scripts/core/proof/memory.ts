@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeFolder } from "../../lib/sandbox/folders.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { fromJson } from "../ecosystems/manifest.ts";
 import type { Project, ProofContext } from "./context.ts";
 
 /** Raise it when detection or a record's shape changes. */
 const FORMAT = 2;
 const BASES_KEPT = 4;
-const PROGRAMS =
-  "cargo cargo-clippy cargo-nextest rustfmt node npm pnpm yarn bun python3 uv poetry ruff go golangci-lint staticcheck make micromamba";
+const PROGRAMS = [...ECOSYSTEMS.flatMap(({ programs }) => programs), "micromamba"];
 
 export const buildsOf = (context: ProofContext, project: Project): string =>
   join(context.cacheDir, "builds", project.key);
@@ -19,7 +19,7 @@ export function memoryOf(context: ProofContext, project: Project): string {
     [FORMAT, project.name, project.revision.sha, project.defaultBranch, project.overrides, project.written],
     project.siblings.map(({ org, name, revision }) => `${org}/${name}@${revision.sha}`).sort(),
     [context.sandbox.kind, context.checkTimeoutMs, context.proofTimeoutMs, context.settingsStamp],
-    PROGRAMS.split(" ").map((program) => context.sandbox.which(program)),
+    PROGRAMS.map((program) => context.sandbox.which(program)),
   ];
   return join(
     buildsOf(context, project),

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { outputTail } from "../../lib/sandbox/output.ts";
 import type { Ran } from "../../lib/sandbox/sandbox.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { readJUnit, type TestReport, testReader } from "../ecosystems/reports/index.ts";
 import { serviceFailure } from "../jobs/service-scripts.ts";
 import { type CheckResult, failureOf, notRun, testsRun } from "./check-result.ts";
@@ -8,17 +9,11 @@ import { NOT_RUN } from "./hosted-runner.ts";
 import type { Step, Suite } from "./recipe.ts";
 import { suiteWatcher } from "./suites.ts";
 
-const BROKEN = new RegExp(
-  [
-    /^error: could not compile|^error\[E\d+\]|\[(build|setup) failed\]/,
-    /\b(ImportError|ModuleNotFoundError|IndentationError)\b|errors? during collection|AttributeError: module /,
-    /ERR_MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Export named .* not found/,
-    /\bSyntaxError: (?!.*JSON)|\berror TS\d+|Test suite failed to run|(TypeError: |error: ')([\w$]+|\(0 ?, .*\)) is not a (function|constructor)/,
-    /^\S+:\d+:\d+: (fatal )?error: |undefined reference to|No rule to make target|COMPILATION ERROR|cannot load such file/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-);
+const BROKEN = [
+  ...ECOSYSTEMS.map(({ didNotBuild }) => didNotBuild),
+  // C, Java and Ruby.
+  /^\S+:\d+:\d+: (fatal )?error: |undefined reference to|COMPILATION ERROR|cannot load such file/,
+];
 const NOT_INSTALLED =
   /^error: (no such command: .*|.* is not installed.*)|^\S*python\S*: No module named \w+$|^make.*: \S+: (No such file or directory|Command not found)$/m;
 const NO_FILE = /ENOENT|FileNotFound|NoSuchFile|no such file/i;
@@ -50,7 +45,7 @@ export function outputReader(
     const host = LOOKED_UP.exec(line)?.[1];
     if (host && lookedUp.size < 10) lookedUp.add(host);
     if (step.role === "setup") return;
-    broken ||= BROKEN.test(line);
+    broken ||= BROKEN.some((pattern) => pattern.test(line));
     if (NO_FILE.test(line) && missingFiles.size < 50)
       for (const path of line.match(/[\w./-]*[./][\w.-]*\w/g) ?? []) missingFiles.add(posix.basename(path));
     tests.read(line);

@@ -33,6 +33,8 @@ export const go: Ecosystem = {
   },
   hasTests: async (tree) => tree.files.some(isTest),
   tests: { isTest, declares: /^func Test/, skips: /\bt\.Skip(f|Now)?\(/, runners: [goTest] },
+  programs: ["go", "golangci-lint", "staticcheck"],
+  didNotBuild: /\[(build|setup) failed\]/,
   checkSettings: { files: /(^|\/)\.golangci\.\w+$/ },
   dependencies,
   registry,

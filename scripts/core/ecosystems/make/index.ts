@@ -13,5 +13,7 @@ export const make: Ecosystem = {
   detect,
   tools: async () => ["make"],
   hasTests: async (tree) => tree.files.some((path) => OTHER_CODE.test(path) && looksLikeTest(path)),
+  programs: ["make"],
+  didNotBuild: /No rule to make target/,
   checkSettings: { files: /(^|\/)(GNUm|[Mm])akefile$/ },
 };

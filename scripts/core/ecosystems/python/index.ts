@@ -61,6 +61,9 @@ export const python: Ecosystem = {
     runners: RUNNERS,
     support: /(^|\/)conftest\.py$/,
   },
+  programs: ["python3", "uv", "poetry", "ruff"],
+  didNotBuild:
+    /\b(ImportError|ModuleNotFoundError|IndentationError)\b|errors? during collection|AttributeError: module /,
   checkSettings: {
     files:
       /(^|\/)((\.?pytest|tox|\.?mypy)\.(ini|toml)|setup\.cfg|\.?ruff\.toml|\.flake8|\.coveragerc|(conftest|noxfile)\.py)$/,

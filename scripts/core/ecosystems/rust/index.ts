@@ -46,6 +46,8 @@ export const rust: Ecosystem = {
     support: /\.snap$|(^|\/)proptest-regressions\//,
     inline: { files: /\.rs$/, withTestsOf },
   },
+  programs: ["cargo", "cargo-clippy", "cargo-nextest", "rustfmt"],
+  didNotBuild: /^error: could not compile|^error\[E\d+\]/,
   checkSettings: {
     files:
       /(^|\/)(\.?(clippy|rustfmt)\.toml|rust-toolchain(\.toml)?|deny\.toml|nextest\.toml|\.cargo\/config(\.toml)?)$/,
