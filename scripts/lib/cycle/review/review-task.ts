@@ -106,7 +106,9 @@ export async function reviewTask(
     review.summary =
       task.change?.proof.outcome === "passed"
         ? "No model read this change. It is a tool's output, and this verdict rests on the checks alone."
-        : "No model read this change, and no check vouches for it. It is a tool's output, and this verdict rests on that alone.";
+        : task.change?.proof.outcome === "partial"
+          ? "No model read this change, and it is only partly checked. It is a tool's output, and this verdict rests on that and on the checks that ran."
+          : "No model read this change, and no check vouches for it. It is a tool's output, and this verdict rests on that alone.";
   const broken = review.verdict === "merge" && task.change?.proof.outcome === "failed";
   if (broken)
     Object.assign(review, {
