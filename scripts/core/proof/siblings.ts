@@ -5,8 +5,9 @@ import { linesMatching } from "../ecosystems/dependencies.ts";
 import { declaringEcosystem } from "../ecosystems/index.ts";
 
 export const NOT_BUILT = /(^|\/)(node_modules|vendor|fixtures|testdata)\//;
+const REUSED_WORKFLOW = /^[^#\n]*\buses["']?: *["']?([\w-]+)\/([\w.-]+)\/\.github\/workflows\//gm;
 
-/** The repositories among `names` that this commit depends on directly, by path or by git. */
+/** The repositories among `names` that this commit depends on directly: by path, by git, or for a workflow. */
 export async function detectSiblings(revision: Revision, org: string, names: readonly string[]): Promise<string[]> {
   const tree = await openTree(revision);
   const found = new Set<string>();
@@ -21,6 +22,9 @@ export async function detectSiblings(revision: Revision, org: string, names: rea
       if (up === "..") found.add(name.toLowerCase());
     }
   }
+  for (const path of tree.files.filter((file) => file.startsWith(".github/workflows/")))
+    for (const [, owner = "", name = ""] of (await tree.read(path)).matchAll(REUSED_WORKFLOW))
+      if (!org || owner.toLowerCase() === org.toLowerCase()) found.add(name.toLowerCase());
   return names.filter((name) => found.has(name.toLowerCase()));
 }
 

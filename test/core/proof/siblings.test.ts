@@ -36,6 +36,13 @@ test.each([
   expect(await detectSiblings(headOf(makeRepository(files)), "acme", NAMES)).toEqual(expected);
 });
 
+test("a repository of the org whose workflow CI calls is found, since it may be private", async () => {
+  const calls = ["uses: acme/core", "# uses: acme/site", "uses: other/core-utils"];
+  const yaml = calls.map((call) => `    ${call}/.github/workflows/test.yml@v1\n`).join("");
+  const revision = headOf(makeRepository({ ".github/workflows/ci.yml": yaml }));
+  expect(await detectSiblings(revision, "acme", NAMES)).toEqual(["core"]);
+});
+
 function core() {
   const folder = makeRepository({ "Cargo.toml": crate("acme-core"), "src/lib.rs": "pub const OLD: u8 = 1;" });
   ownerGit(folder, "tag", "v1");
