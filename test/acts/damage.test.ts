@@ -217,7 +217,7 @@ test("a clock that goes a day back does not bring back a topic that a worker has
   expect(story.sessionsOf("worker")).toHaveLength(1);
 });
 
-test.each(FORGES.slice(1))("a dry run keeps nothing of what it reads from the %s forge", async (kind) => {
+test.each(FORGES)("a dry run keeps nothing of what it reads from the %s forge", async (kind) => {
   await using story = openStory(kind, { env: UNREVIEWED });
   story.offer(topic("app", "Apples"));
   await story.tick();

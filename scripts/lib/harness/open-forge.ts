@@ -35,6 +35,7 @@ export const localForgeOn = (settings: Settings, store: Store, folders: () => st
     clock: store.clock,
     bot: { name: settings.BOT_NAME ?? "heartbeat", email: settings.BOT_EMAIL ?? "heartbeat@localhost" },
     owner: settings.variables.OWNER_NAME as string,
+    readOnly: store.readOnly,
   });
 
 export async function openForge(settings: Settings, store: Store): Promise<Forge> {
