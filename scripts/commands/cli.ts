@@ -15,6 +15,7 @@ import { logCommand } from "./log.ts";
 import { refuseMisread, withTextMarked } from "./misread-words.ts";
 import { pauseCommand, resumeCommand } from "./pause.ts";
 import { qaCommand } from "./qa.ts";
+import { recipeCommand } from "./recipe.ts";
 import { deployWithTaskCommand, fullCycleCommand, productionDeployCommand } from "./release.ts";
 import { statsCommand } from "./stats.ts";
 import { statusCommand } from "./status.ts";
@@ -35,6 +36,7 @@ const COMMANDS: Record<string, (cli: Cli) => void> = {
   task: taskCommand,
   insight: insightCommand,
   agent: agentCommand,
+  recipe: recipeCommand,
   qa: qaCommand,
   "board-meeting": boardMeetingCommand,
   pause: pauseCommand,

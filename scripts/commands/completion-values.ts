@@ -57,6 +57,7 @@ const ARGUMENTS: Record<string, Source> = {
   "insight confirm …": insights("confirmed"),
   "insight discard …": insights("discarded"),
   qa: repos,
+  recipe: repos,
 };
 
 const OPTIONS: Record<string, Source> = {

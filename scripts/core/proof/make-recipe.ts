@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { openTree } from "../../lib/git/tree.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
-import { ownersService, serviceTools } from "../jobs/services.ts";
+import { ownersService, type Service, serviceTools } from "../jobs/services.ts";
 import { inDir } from "../jobs/shell.ts";
 import { machineHas, toolsFor } from "../jobs/tools.ts";
 import { readJobs } from "../workflows/jobs.ts";
@@ -11,7 +11,7 @@ import { type Row, rowOf } from "./from-ci.ts";
 import { ownStep, type Source, withKeys } from "./make-step.ts";
 import { withOwnersKeys } from "./owners-keys.ts";
 import { type Found, findPackages } from "./packages.ts";
-import type { LeftOut, Origin, Recipe, RecipeJob, Step } from "./recipe.ts";
+import type { LeftOut, Origin, Recipe, RecipeJob, Step, Written } from "./recipe.ts";
 import { remoteReader } from "./remote-workflows.ts";
 import { findSuites } from "./suites.ts";
 
@@ -21,7 +21,7 @@ const ORDER = ["build", "lint", "test"];
 const nameOf = (tool: string): string => tool.split("=")[0] as string;
 
 /** Each tool once. Of two versions the later counts, and any version counts over none. */
-export const mergeTools = (tools: readonly string[]): string[] =>
+const mergeTools = (tools: readonly string[]): string[] =>
   [...Map.groupBy(tools, nameOf).values()].map(
     (same) => same.findLast((tool) => tool.includes("=")) ?? (same[0] as string),
   );
@@ -115,6 +115,22 @@ const plainJob = (name: Origin, steps: Step[], tools: readonly string[]): Recipe
   paths: ["**"],
 });
 
+async function writtenJob(
+  source: Source,
+  { overrides }: Project,
+  written: Written,
+  packages: readonly Found[],
+): Promise<RecipeJob> {
+  const setup = (overrides.setup ?? written.setup).map((command) => ownStep(source, command, "writer", "setup", "*"));
+  const test = await ownStep(source, written.test, "writer", "test");
+  const steps = [
+    ...(await Promise.all(setup)),
+    { ...test, suites: { ...test.suites, names: [...test.suites.names, ...written.suites] } },
+  ];
+  const job = plainJob("writer", steps, [...packages.flatMap(({ tools }) => tools), ...written.tools]);
+  return { ...job, services: written.services.map(ownersService) };
+}
+
 /** Whether CI, as it runs here, seems to test a package. Only the run can tell for sure. */
 const isTestedBy = (jobs: readonly RecipeJob[], found: Found): boolean =>
   jobs.some(({ steps }) =>
@@ -173,56 +189,46 @@ export async function makeRecipe(context: ProofContext, project: Project): Promi
   if (jobs.length === 0 || untested.length > 0) jobs.push(await defaultsJob(source, untested, jobs.length > 0));
   ({ jobs, leftOut } = await withOwnersKeys(source, { jobs, leftOut }, overrides, await setupSteps(source, packages)));
   if (written && overrides.test === undefined) {
-    const setup = overrides.setup ?? written.setup;
-    const steps = [
-      ...setup.map((command) => ownStep(source, command, "writer", "setup", "*")),
-      ownStep(source, written.test, "writer", "test"),
+    const isKept = ({ origin, command }: Step): boolean => origin !== "defaults" || !written.replaces.includes(command);
+    jobs = [
+      ...jobs.map((job) => (job.name === "defaults" ? { ...job, steps: job.steps.filter(isKept) } : job)),
+      await writtenJob(source, project, written, packages),
     ];
-    const job = plainJob("writer", await Promise.all(steps), [
-      ...packages.flatMap(({ tools }) => tools),
-      ...written.tools,
-    ]);
-    jobs.push({ ...job, services: written.services.map(ownersService) });
   }
 
   const submodules = tree.has(".gitmodules") ? [await ownStep(source, SUBMODULES, "defaults", "setup", "*")] : [];
   jobs = jobs.map((job) => {
-    const services =
-      overrides.services?.map((name) => {
-        const own = ownersService(name);
-        // CI's ports and logins stay, since its tests are written for them.
-        return job.services.find(({ kind }) => kind === own.kind) ?? own;
-      }) ?? job.services;
+    // CI's ports and logins stay, since its tests are written for them.
+    const asInCi = (own: Service): Service => job.services.find(({ kind }) => kind === own.kind) ?? own;
+    const services = overrides.services?.map(ownersService).map(asInCi) ?? job.services;
     const tools = mergeTools([...services.flatMap(serviceTools), ...(overrides.tools ?? job.tools)]);
-    const keyed = withKeys({ ...job, steps: [...submodules, ...job.steps], services, tools });
-    return { ...keyed, steps: keyed.steps.filter(({ key }) => !written?.replaces.includes(key)) };
+    return withKeys({ ...job, steps: [...submodules, ...job.steps], services, tools });
   });
 
-  const testsFirst = jobs.toSorted(
-    (a, b) => Number(hasTests(b)) - Number(hasTests(a)) || Number(b.name === "writer") - Number(a.name === "writer"),
-  );
-  const services = [
-    ...Map.groupBy(
-      testsFirst.flatMap((job) => job.services),
-      ({ kind }) => kind,
-    ).values(),
-  ].flatMap(([first]) => first ?? []);
-  const setup = overrides.setup ? [overrides.setup] : written ? [written.setup] : packages.map(setupOf);
+  /** Where jobs differ, one that tests decides. */
+  function needsOf(from: readonly RecipeJob[], setup: readonly (readonly string[])[]): Recipe["copy"] {
+    const testsLast = from.toSorted((a, b) => Number(hasTests(a)) - Number(hasTests(b)));
+    return {
+      setup: [...submodules.map(({ command }) => [command]), ...(overrides.setup ? [overrides.setup] : setup)].flatMap(
+        (commands) => (commands.length > 0 ? [[...commands]] : []),
+      ),
+      tools: mergeTools([...(overrides.tools ? [] : packages), ...testsLast].flatMap(({ tools }) => tools)),
+      services: [
+        ...new Map(testsLast.flatMap(({ services }) => services).map((service) => [service.kind, service])).values(),
+      ],
+    };
+  }
+  const usual = packages.map(setupOf);
   return {
     jobs: jobs.filter(({ steps }) => steps.length > 0),
     leftOut,
     notes,
     suites: source.suites,
-    copy: {
-      setup: [...submodules.map(({ command }) => [command]), ...setup.map((commands) => [...commands])].filter(
-        (commands) => commands.length > 0,
-      ),
-      tools: mergeTools([
-        ...(overrides.tools ? [] : packages.flatMap(({ tools }) => tools)),
-        ...testsFirst.toReversed().flatMap(({ tools }) => tools),
-      ]),
-      services,
-    },
+    copy: needsOf(
+      jobs.filter(({ name }) => name !== "writer"),
+      usual,
+    ),
+    agentsCopy: needsOf(jobs, [...usual, written?.setup ?? []]),
     ecosystems: ECOSYSTEMS.filter(
       (ecosystem) =>
         packages.some((found) => found.ecosystem === ecosystem) ||

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { git } from "../../lib/git/git.ts";
+import { git, tryGit } from "../../lib/git/git.ts";
 import { type Revision, readFileAt } from "../../lib/git/revision.ts";
 import { commitTree } from "../../lib/git/take-change.ts";
 import { removeFolder } from "../../lib/sandbox/folders.ts";
@@ -38,14 +38,34 @@ export async function overlay(
     .map(([, mode, blob, path]) => `${mode} ${blob}\t${path}\0`);
   for (const [path, input] of texts)
     entries.push(`100644 ${await git(gitDir, ["hash-object", "-w", "--stdin"], { input })}\t${path}\0`);
+  return (await editedCommit(head, ["update-index", "-z", "--index-info"], entries.join(""))) as Revision;
+}
+
+/** A commit on this one with a unified diff applied. Null if it does not apply. */
+export const withPatch = (revision: Revision, patch: string): Promise<Revision | null> =>
+  editedCommit(
+    revision,
+    ["apply", "--cached", "--recount", "--unidiff-zero", "-"],
+    `${patch.replace(/\n$/, "")}\n`,
+    true,
+  );
+
+/** Runs a git command on an index of its own, so that no file is ever written where a link might lead. */
+async function editedCommit(
+  { gitDir, sha }: Revision,
+  edit: string[],
+  input: string,
+  mayFail = false,
+): Promise<Revision | null> {
   const folder = temporaryFolder("index");
   try {
     const env = { GIT_INDEX_FILE: join(folder, "index") };
-    await git(gitDir, ["read-tree", head.sha], { env });
-    await git(gitDir, ["update-index", "-z", "--index-info"], { env, input: entries.join("") });
+    await git(gitDir, ["read-tree", sha], { env });
+    if (!mayFail) await git(gitDir, edit, { env, input });
+    else if ((await tryGit(gitDir, edit, { env, input })).exit !== 0) return null;
     return {
       gitDir,
-      sha: await commitTree(gitDir, await git(gitDir, ["write-tree"], { env }), [head.sha], "chore: an experiment"),
+      sha: await commitTree(gitDir, await git(gitDir, ["write-tree"], { env }), [sha], "chore: an experiment"),
     };
   } finally {
     await removeFolder(folder);

@@ -78,8 +78,17 @@ export interface Written {
   services: string[];
   setup: string[];
   test: string;
-  /** The keys of default checks that ran no test, and that it stands in for. */
+  /** The suites in which its fault was caught. */
+  suites: string[];
+  /** The default commands that ran nothing, and that it stands in for. */
   replaces: string[];
+}
+
+/** What a working copy gets. Each list of commands sets up one package. */
+interface CopyNeeds {
+  setup: string[][];
+  tools: string[];
+  services: Service[];
 }
 
 /** How one repository is checked. It is taken from the base, so that no change can alter it. */
@@ -89,8 +98,10 @@ export interface Recipe {
   /** Sentences on where it came from. */
   notes: string[];
   suites: Suite[];
-  /** What a working copy gets, for agents, fixers and deploys. Each list of commands sets up one package. */
-  copy: { setup: string[][]; tools: string[]; services: Service[] };
+  /** For fixers and deploys. */
+  copy: CopyNeeds;
+  /** For sessions. It alone holds what a model wrote, which must not run beside a deploy's keys. */
+  agentsCopy: CopyNeeds;
   ecosystems: string[];
   /** Such as `rust`, or `node (pnpm)`. */
   labels: string[];

@@ -141,7 +141,7 @@ export function suiteWatcher(
     ran(green, report): string[] {
       // A runner that says nothing is believed only if it passed, and was pointed at the tests.
       if (report ? report.counts.passed === 0 : !green || step.role !== "test") return [];
-      if (step.origin === "owner" || step.origin === "writer") return suites.map(({ id }) => id);
+      if (step.origin === "owner") return suites.map(({ id }) => id);
       const { startsIn, names } = step.suites;
       const announced = [...readers]
         .filter(([, reader]) => (reader.report()?.counts.passed ?? Number(green)) > 0)

@@ -53,7 +53,16 @@ function placeIn(context: ProofContext, { project, recipe }: Layout, folder: str
 }
 
 /** Describes a folder that `openWorkingCopy` made, with the proof's tools and services. It touches nothing in it. */
-export async function workingCopyAt(context: ProofContext, layout: Layout, folder: string): Promise<WorkingCopy> {
+export function workingCopyAt(context: ProofContext, layout: Layout, folder: string): Promise<WorkingCopy> {
+  return equipped(context, forAgents(layout), folder);
+}
+
+const forAgents = (layout: Layout): Layout => ({
+  ...layout,
+  recipe: { ...layout.recipe, copy: layout.recipe.agentsCopy },
+});
+
+async function equipped(context: ProofContext, layout: Layout, folder: string): Promise<WorkingCopy> {
   const { tools, services } = layout.recipe.copy;
   return { ...placeIn(context, layout, folder), tools: await provideTools(context, tools), services };
 }
@@ -65,8 +74,8 @@ export async function openWorkingCopy(
   revision: Revision,
   folder: string,
 ): Promise<WorkingCopy> {
-  const copy = await layOut(context, base, revision, folder);
-  const failure = await setUp(context, base, copy);
+  const copy = await layOut(context, forAgents(base), revision, folder);
+  const failure = await setUp(context, forAgents(base), copy);
   if (failure) context.progress(`${base.project.name}: ${failure.command} failed: ${gist(failure.detail)}`);
   return copy;
 }
@@ -79,7 +88,7 @@ export async function layOut(
   folder: string,
 ): Promise<WorkingCopy> {
   await checkOutInto(context, layout, revision, folder, true);
-  return workingCopyAt(context, layout, folder);
+  return equipped(context, layout, folder);
 }
 
 /** Some tools read the repository's name from its remote. Nothing can be fetched from this one, or pushed to it. */

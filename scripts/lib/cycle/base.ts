@@ -8,6 +8,8 @@ import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, named, type OrgRepo } from "../harness/org.ts";
 import { HOUR } from "../rules/time.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
+import { logEvent } from "../state/events.ts";
+import { type KnownRecipe, NOTHING_KNOWN, recipes } from "../state/recipes.ts";
 import { repoKey } from "../state/tasks.ts";
 
 export const workshopOf = ({ sandbox, clock, inTurn, settings, progress, onSample }: Harness): ProofContext => ({
@@ -67,7 +69,7 @@ async function siblingsOf(
 }
 
 export async function projectOf(
-  { settings }: Harness,
+  harness: Harness,
   repo: OrgRepo,
   revision: Revision,
   siblings: readonly Sibling[],
@@ -76,25 +78,69 @@ export async function projectOf(
   return {
     key: repoKey(repo.id),
     name: repo.name,
-    org: settings.GITHUB_ORG,
+    org: harness.settings.GITHUB_ORG,
     defaultBranch: repo.defaultBranch,
     revision,
     overrides: { setup, checks, test, fixers, protect: await protectedAt(revision, protect), tools, services, hosts },
+    written: knownRecipe(harness, repo).written ?? undefined,
     siblings,
   };
 }
 
-/** A commit of a repository, set up and checked. One that is unusable raises the repository's one alert. */
+/** `withheld` names the siblings that it needs and may not see. */
+export async function projectAt(
+  harness: Harness,
+  repo: OrgRepo,
+  at: Revision,
+  org?: readonly OrgRepo[],
+): Promise<{ project: Project; withheld: string[] }> {
+  const { served, withheld } = await siblingsOf(harness, repo, at, org ?? (await allRepos(harness)));
+  return { project: await projectOf(harness, repo, at, served), withheld };
+}
+
+export const knownRecipe = (harness: Harness, { id }: OrgRepo): KnownRecipe =>
+  recipes.read(harness).repos[id] ?? NOTHING_KNOWN;
+
+export const editRecipe = (harness: Harness, { id }: OrgRepo, change: Partial<KnownRecipe>): Promise<void> =>
+  recipes.edit(harness, ({ repos }) => {
+    repos[id] = { ...(repos[id] ?? NOTHING_KNOWN), ...change };
+  });
+
+/** Nothing but the owner widens the sandbox, so each host that a check wants is put to them, once. */
+export async function askAboutHosts(harness: Harness, repo: OrgRepo, wanted: readonly string[]): Promise<void> {
+  const { askedHosts } = knownRecipe(harness, repo);
+  const allowed = repo.settings.hosts ?? [];
+  const hosts = [...new Set(wanted)].filter(
+    (host) => /^[a-z\d][a-z\d.-]*(:\d+)?$/.test(host) && ![...askedHosts, ...allowed].includes(host),
+  );
+  if (hosts.length === 0) return;
+  const line = `hosts = [${[...allowed, ...hosts].map((host) => `"${host}"`).join(", ")}]`;
+  const text = `A check of ${repo.name} wants ${hosts.join(", ")}, which the sandbox refuses. If you trust that, write \`${line}\` under [repos.${repo.name}] in repos.toml.`;
+  logEvent(harness, { type: "ask", text, repo: repo.name, news: true });
+  await editRecipe(harness, repo, { askedHosts: [...askedHosts, ...hosts] });
+}
+
+/**
+ * A commit of a repository, set up and checked. One that is unusable raises the repository's one alert.
+ * `improve` may find it a better recipe before that.
+ */
 export async function baseOf(
   harness: Harness,
   repo: OrgRepo,
   at: Revision,
   org?: readonly OrgRepo[],
+  improve?: (harness: Harness, repo: OrgRepo, base: Base | Unusable) => Promise<Base | Unusable>,
 ): Promise<Base | Unusable> {
   await harness.sandbox.check();
-  const { served, withheld } = await siblingsOf(harness, repo, at, org ?? (await allRepos(harness)));
-  const base = await prepareBase(workshopOf(harness), await projectOf(harness, repo, at, served));
+  const { project, withheld } = await projectAt(harness, repo, at, org);
+  const found = await prepareBase(workshopOf(harness), project);
+  const base = improve && withheld.length === 0 ? await improve(harness, repo, found) : found;
   if (base.usable) {
+    await askAboutHosts(
+      harness,
+      repo,
+      base.results.flatMap(({ refusedHosts }) => refusedHosts),
+    );
     await endAlert(harness, "repo-unusable", repo.id);
   } else {
     const privately = `It is public and needs the private ${withheld.join(", ")}, which its sessions may not see. Skip it in repos.toml.`;

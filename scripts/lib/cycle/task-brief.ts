@@ -60,7 +60,7 @@ export function checksText({ results, recipe }: Base): string {
       ? `This script${state[status]}:\n\n${fenced(command, "sh").replace(/^/gm, "  ")}`
       : code(command) + state[status],
   );
-  const services = recipe.copy.services.map(({ kind, ports, env }) =>
+  const services = recipe.agentsCopy.services.map(({ kind, ports, env }) =>
     [
       kind,
       ...ports.map((port) => `on port ${port}`),

@@ -7,6 +7,7 @@ import lightReviewer from "../../../prompts/light-reviewer.md" with { type: "tex
 import orchestrator from "../../../prompts/orchestrator.md" with { type: "text" };
 import others from "../../../prompts/others.md" with { type: "text" };
 import planner from "../../../prompts/planner.md" with { type: "text" };
+import recipeWriter from "../../../prompts/recipe-writer.md" with { type: "text" };
 import releaseCheck from "../../../prompts/release-check.md" with { type: "text" };
 import repair from "../../../prompts/repair.md" with { type: "text" };
 import reviewer from "../../../prompts/reviewer.md" with { type: "text" };
@@ -51,6 +52,7 @@ export const BUILT_IN: Readonly<Record<string, string>> = {
   orchestrator: orchestrator,
   others: others,
   planner: planner,
+  "recipe-writer": recipeWriter,
   "release-check": releaseCheck,
   repair: repair,
   reviewer: reviewer,

@@ -18,6 +18,7 @@ export const TEMPLATES = {
   others: ["RESERVED", "MESSAGES"],
   reviewer: [...REVIEW, "CHECKS"],
   "light-reviewer": REVIEW,
+  "recipe-writer": ["REPO", "TRIED", "MINUTES"],
   "release-check": ["REPO", "RELEASE", "COMMITS", "CHANGELOG"],
   "board-review": ["REPOS", "REVIEWS"],
   "board-member": ["QUESTION", "OPTIONS", "REPOS", "REVIEWS"],

@@ -22,6 +22,7 @@ import { noRoomForBranches } from "../branch-room.ts";
 import { activityIn, coveredBy } from "../covered.ts";
 import { failed, type Step, unmoved } from "../each-task.ts";
 import { adoptPulls } from "../reconcile/adopt.ts";
+import { withWrittenRecipe } from "../write-recipe.ts";
 import type { Assessed } from "./assess.ts";
 import { fix } from "./fix.ts";
 import { workOn } from "./ladder.ts";
@@ -149,7 +150,7 @@ export async function buildTask(harness: Harness, ready: Task): Promise<Step> {
   if (!at) return hindered(harness, ready, `${repo.name} is empty.`);
   const noRoom = await noRoomForBranches(at);
   if (noRoom) return putOff(harness, ready, `${repo.name} cannot take a pull request. ${noRoom}`);
-  const base = await baseOf(harness, repo, at, org);
+  const base = await baseOf(harness, repo, at, org, ready.fixer || begun ? undefined : withWrittenRecipe);
   if (!base.usable) return putOff(harness, ready, `${base.cause}. ${base.remedy}`);
 
   const soul = workerFor(harness, ready, liveTasks(harness));

@@ -13,6 +13,7 @@ import { baseOf, workshopOf } from "../base.ts";
 import { noRoomForBranches } from "../branch-room.ts";
 import { isNobodysFault } from "../each-task.ts";
 import { adoptPulls } from "../reconcile/adopt.ts";
+import { withWrittenRecipe } from "../write-recipe.ts";
 import type { Chosen } from "./sweep-choice.ts";
 
 /** All that scripts can learn of a repository before any model looks at it. */
@@ -38,7 +39,7 @@ async function look(
   tasksOf(harness, repo.id);
   await clearDamage(harness);
   await adoptPulls(harness, repo);
-  const base = await baseOf(harness, repo, head, org);
+  const base = await baseOf(harness, repo, head, org, withWrittenRecipe);
   if (!base.usable) return { skipped: base.cause };
   const found = harness.settings.SLATE.small > 0 ? await findFixes(workshopOf(harness), base) : [];
   const fixes = found.map(

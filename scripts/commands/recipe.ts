@@ -1,0 +1,169 @@
+import { stringify } from "smol-toml";
+import { forgetBase } from "../core/proof/base.ts";
+import { brief, gist, worthTelling } from "../core/proof/check-result.ts";
+import type { Base, Unusable } from "../core/proof/context.ts";
+import { suiteText } from "../core/proof/gaps.ts";
+import { checksOf, forAnyShell, type Origin, type Recipe, stepsOf } from "../core/proof/recipe.ts";
+import { unprovenSuites } from "../core/proof/written-recipe.ts";
+import { baseOf, editRecipe, knownRecipe, projectAt, workshopOf } from "../lib/cycle/base.ts";
+import { repoNamed } from "../lib/cycle/requests/owner-tasks.ts";
+import { withWrittenRecipe } from "../lib/cycle/write-recipe.ts";
+import type { Harness } from "../lib/harness/harness.ts";
+import { headOf, type OrgRepo } from "../lib/harness/org.ts";
+import { Problem } from "../lib/rules/problem.ts";
+import { maskDeep } from "../lib/rules/secrets.ts";
+import { count, flat, paragraphs, plain, shortSha } from "../lib/rules/text.ts";
+import { harnessFor } from "./acts.ts";
+import { answer, type Cli, type Common } from "./command.ts";
+import { paint } from "./terminal.ts";
+import { inWorkLane } from "./work-lane.ts";
+
+type Options = Common & { repo: string; refresh?: boolean | undefined };
+
+const ORIGINS: Record<Origin, string> = {
+  owner: "repos.toml",
+  ci: "its CI",
+  defaults: "the defaults",
+  writer: "the recipe-writer",
+};
+const MARKS = { passed: "✓", failed: "✗", timeout: "✗", skipped: "-" };
+
+async function examine(harness: Harness, repo: OrgRepo, refresh: boolean): Promise<Base | Unusable> {
+  const head = await headOf(harness, repo, "fresh");
+  if (!head) throw new Problem("refused", `${repo.name} is empty.`, "Commit something to its default branch.");
+  if (!refresh) return baseOf(harness, repo, head);
+  forgetBase(workshopOf(harness), (await projectAt(harness, repo, head)).project);
+  const { session } = knownRecipe(harness, repo);
+  // An answer is replayed again. Only a session that gave none is paid for again.
+  await editRecipe(harness, repo, { session: session?.offer ? { ...session, replayed: null } : null });
+  return baseOf(harness, repo, head, undefined, withWrittenRecipe);
+}
+
+/** The keys that would check it in much the same way. */
+function settingsFor(recipe: Recipe, hosts: readonly string[]): Record<string, unknown> {
+  const once = (commands: string[]): string[] => [...new Set(commands.filter((command) => !command.includes("${{")))];
+  const checks = checksOf(recipe);
+  const tests = once(checks.filter(({ role }) => role === "test").map(forAnyShell));
+  const installs = stepsOf(recipe).filter(({ role, calls, chore }) => role === "setup" && calls.length > 0 && !chore);
+  return {
+    tools: recipe.agentsCopy.tools,
+    services: recipe.agentsCopy.services.map(({ kind, version }) => (version ? `${kind}=${version}` : kind)),
+    setup: once(installs.map(forAnyShell)),
+    checks: once(checks.filter(({ role }) => role !== "test").map(forAnyShell)),
+    ...(tests.length > 0 && {
+      test: tests.map((command) => (tests.length > 1 ? `(${command})` : command)).join(" && "),
+    }),
+    ...(hosts.length > 0 && { hosts }),
+  };
+}
+
+function summaryOf(harness: Harness, repo: OrgRepo, base: Base | Unusable) {
+  const { recipe, project } = base;
+  const results = worthTelling(base.results);
+  const refusedHosts = [...new Set(results.flatMap((result) => result.refusedHosts))];
+  const origins = new Set(checksOf(recipe).map(({ origin }) => origin));
+  return maskDeep(harness.secrets, {
+    repo: repo.name,
+    branch: repo.defaultBranch,
+    sha: project.revision.sha,
+    from: (Object.keys(ORIGINS) as Origin[]).filter((origin) => origins.has(origin)),
+    unusable: base.usable ? null : { cause: base.cause, remedy: base.remedy },
+    notes: recipe.notes,
+    jobs: recipe.jobs.map(({ name, tools, services, steps }) => ({
+      name,
+      tools,
+      services: services.map(({ kind }) => kind),
+      steps: steps
+        .filter(
+          ({ role, calls, key }) =>
+            role !== "setup" || calls.length > 0 || results.some((result) => result.key === key),
+        )
+        .flatMap(({ key, role, origin }) => {
+          const result = base.results.find((each) => each.key === key && each.lacked !== "condition");
+          return result
+            ? {
+                command: result.command,
+                role,
+                origin,
+                status: result.status,
+                detail: result.detail,
+                tests: result.tests?.counts ?? null,
+              }
+            : [];
+        }),
+    })),
+    leftOut: recipe.leftOut.map(({ what, job, reason, counts }) => ({ what, job, reason, counts })),
+    missingTools: [...new Map(base.missingTools.map(({ job, ...tool }) => [tool.tool, tool])).values()],
+    unproven: unprovenSuites(base).map(suiteText),
+    refusedHosts,
+    writerRefused: knownRecipe(harness, repo).session?.refused ?? null,
+    toml: stringify({
+      repos: { [repo.name]: settingsFor(recipe, [...(project.overrides.hosts ?? []), ...refusedHosts]) },
+    }).trim(),
+  });
+}
+
+function recipeText(summary: ReturnType<typeof summaryOf>): string {
+  const { repo, branch, sha, from, unusable, jobs, leftOut, missingTools, unproven, refusedHosts, writerRefused } =
+    summary;
+  const section = (heading: string, lines: readonly string[]): string | false =>
+    lines.length > 0 && [paint("bold", heading), ...lines.map((line) => `  ${flat(line)}`)].join("\n");
+  const stepLine = ({ command, status, detail, tests }: (typeof jobs)[number]["steps"][number]): string => {
+    const counted =
+      tests && `${count(tests.passed, "test")} passed${tests.failed > 0 ? `, ${tests.failed} failed` : ""}`;
+    const why = status === "skipped" ? `not run: ${detail.split("\n")[0]}` : status !== "passed" && gist(detail);
+    const said = [counted, why].filter(Boolean).join("; ");
+    return `${MARKS[status]} ${brief(command)}${said && ` (${said})`}`;
+  };
+  const entryLine = ({ what, job, reason }: (typeof leftOut)[number]): string =>
+    `${what ? `${brief(what)}, in ` : "the job "}${job}: ${reason}`;
+  const source =
+    from.length > 0
+      ? `is checked by ${from.map((origin) => ORIGINS[origin]).join(" and ")}`
+      : "has no checks that heartbeat could find";
+  return paragraphs(
+    [`${repo} ${source}, as of ${branch} at ${shortSha(sha)}.`, ...summary.notes].join(" "),
+    unusable && plain(`It is skipped: ${unusable.cause}. ${unusable.remedy}`),
+    ...jobs.map(({ name, tools, services, steps }) => {
+      const uses = [...tools, ...services.map((kind) => `the service ${kind}`)];
+      return section(flat(uses.length > 0 ? `${name}, with ${uses.join(", ")}` : name), steps.map(stepLine));
+    }),
+    section("Not run here, so a proof is partial at best", leftOut.filter(({ counts }) => counts).map(entryLine)),
+    section("Not run here, and not missed", leftOut.filter(({ counts }) => !counts).map(entryLine)),
+    section(
+      "Missing tools",
+      missingTools.map(
+        ({ tool, reason, instead }) => `${tool}: ${reason}${instead ? ` It has ${instead} instead.` : ""}`,
+      ),
+    ),
+    section("No green check ran", [
+      ...unproven,
+      ...(unproven.length > 0 && writerRefused ? [`The recipe-writer was of no use: ${writerRefused}`] : []),
+    ]),
+    section("Hosts that the sandbox refused, which the `hosts` line below would allow", refusedHosts),
+    `${paint("bold", "To take any of this over, copy its line to repos.toml")}\n${plain(summary.toml)}`,
+  );
+}
+
+async function recipe(options: Options): Promise<void> {
+  const harness = { ...(await harnessFor(options)), actor: { act: "recipe", soul: "steward" } };
+  const repo = await repoNamed(harness, options.repo);
+  const base = await inWorkLane(harness, () => examine(harness, repo, Boolean(options.refresh)));
+  const summary = summaryOf(harness, repo, base);
+  answer(options, summary, recipeText(summary));
+}
+
+export function recipeCommand(cli: Cli): void {
+  cli.command(
+    "recipe <repo>",
+    "Show how a repository is checked, and what of its CI is not run here",
+    (args) =>
+      args
+        .positional("repo", { type: "string", demandOption: true })
+        .option("refresh", {
+          type: "boolean",
+          describe: "Run the checks again, and the recipe-writer if one is wanted",
+        }),
+    (options) => recipe(options),
+  );
+}

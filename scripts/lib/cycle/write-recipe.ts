@@ -1,0 +1,102 @@
+import { join } from "node:path";
+import { prepareBase } from "../../core/proof/base.ts";
+import { brief, worthTelling } from "../../core/proof/check-result.ts";
+import type { Base, Unusable } from "../../core/proof/context.ts";
+import { leftOutText, suiteText } from "../../core/proof/gaps.ts";
+import { openWorkingCopy } from "../../core/proof/working-copy.ts";
+import { RecipeOffer, replay, stampOf, unprovenSuites, wantsWriter } from "../../core/proof/written-recipe.ts";
+import { minutesOf, promptFor } from "../agent/prompt.ts";
+import { shape } from "../agent/results.ts";
+import { agentOf } from "../harness/gate.ts";
+import type { Harness } from "../harness/harness.ts";
+import type { OrgRepo } from "../harness/org.ts";
+import { runSession } from "../harness/session.ts";
+import { soulFor } from "../harness/souls.ts";
+import { hashOf } from "../rules/hash.ts";
+import { bullets, code, fenced, oneLine, paragraphs, tail } from "../rules/text.ts";
+import { removeFolder } from "../sandbox/folders.ts";
+import { logEvent } from "../state/events.ts";
+import { dropJournal, openJournal } from "../state/journal.ts";
+import type { KnownRecipe } from "../state/recipes.ts";
+import { askAboutHosts, editRecipe, knownRecipe, workshopOf } from "./base.ts";
+
+const JOURNAL = "recipe-writer";
+
+function triedText(base: Base | Unusable): string {
+  const results = worthTelling(base.results).map(({ command, status, detail }) =>
+    paragraphs(`${code(brief(command))}: ${status}.`, detail && fenced(tail(detail, 1500), "text")),
+  );
+  return paragraphs(
+    `No green check ran ${unprovenSuites(base).map(suiteText).join(", ")}.`,
+    ...results.slice(0, 12),
+    bullets(leftOutText(base.recipe.leftOut.filter(({ counts }) => counts)).map(({ text }) => text)),
+  );
+}
+
+async function askWriter(
+  harness: Harness,
+  repo: OrgRepo,
+  base: Base | Unusable,
+  stamp: string,
+): Promise<NonNullable<KnownRecipe["session"]>> {
+  const { settings } = harness;
+  const soul = soulFor(harness, "worker");
+  const folder = join(settings.CACHE_DIR, JOURNAL);
+  const end = await runSession(harness, openJournal(harness, JOURNAL, `${repo.id} ${stamp}`), "offer", {
+    soul,
+    role: "recipe-writer",
+    result: shape(RecipeOffer),
+    prepare: async () => {
+      const copy = await openWorkingCopy(workshopOf(harness), base, base.project.revision, folder);
+      const variables = { REPO: repo.name, TRIED: triedText(base), MINUTES: minutesOf(settings.AGENT_TIMEOUT) };
+      return {
+        place: { ...copy, env: { ...copy.env, HEARTBEAT_REPO: repo.name } },
+        prompt: promptFor(settings, soul, "recipe-writer", variables),
+      };
+    },
+  }).finally(() => removeFolder(folder));
+  const session = {
+    stamp,
+    replayed: null,
+    ...(end.ok ? { offer: end.result, refused: null } : { offer: null, refused: `its session failed: ${end.cause}` }),
+  };
+  await editRecipe(harness, repo, { session });
+  dropJournal(harness, JOURNAL);
+  return session;
+}
+
+/**
+ * A base whose tests are unrun or red gets one session to find a better recipe, until its workflows or manifests
+ * change. An offer that was refused is replayed when the settings change, which costs no session.
+ */
+export async function withWrittenRecipe(
+  harness: Harness,
+  repo: OrgRepo,
+  base: Base | Unusable,
+): Promise<Base | Unusable> {
+  if (!wantsWriter(base) || agentOf(harness.settings, soulFor(harness, "worker")) === "none") return base;
+  const context = workshopOf(harness);
+  const stamp = await stampOf(base.project.revision);
+  const last = knownRecipe(harness, repo).session;
+  const session = last?.stamp === stamp ? last : await askWriter(harness, repo, base, stamp);
+  const replayed = hashOf([context.settingsStamp, base.project.overrides, harness.sandbox.which("micromamba")]);
+  const { data: offer } = RecipeOffer.safeParse(session.offer);
+  if (!offer || session.replayed === replayed) return base;
+
+  harness.progress(`${repo.name}: replaying the recipe that was written for it`);
+  const result = await replay(context, base, offer);
+  if ("refused" in result) {
+    await askAboutHosts(harness, repo, [...result.hosts, ...offer.hosts]);
+    await editRecipe(harness, repo, { session: { ...session, replayed, refused: result.refused } });
+    logEvent(harness, {
+      type: "note",
+      repo: repo.name,
+      text: `The recipe that was written for ${repo.name} is not used: ${result.refused}`,
+    });
+    return base;
+  }
+  await editRecipe(harness, repo, { session: { ...session, replayed, refused: null }, written: result.accepted });
+  const text = `${repo.name} is now also tested with ${code(brief(offer.test))}, which a model wrote and which caught a planted fault. ${oneLine(offer.summary, 400)}`;
+  logEvent(harness, { type: "note", repo: repo.name, text: text.trim(), news: true });
+  return prepareBase(context, { ...base.project, written: result.accepted });
+}
