@@ -158,12 +158,10 @@ export function recipeCommand(cli: Cli): void {
     "recipe <repo>",
     "Show how a repository is checked, and what of its CI is not run here",
     (args) =>
-      args
-        .positional("repo", { type: "string", demandOption: true })
-        .option("refresh", {
-          type: "boolean",
-          describe: "Run the checks again, and the recipe-writer if one is wanted",
-        }),
+      args.positional("repo", { type: "string", demandOption: true }).option("refresh", {
+        type: "boolean",
+        describe: "Run the checks again, and the recipe-writer if one is wanted",
+      }),
     (options) => recipe(options),
   );
 }

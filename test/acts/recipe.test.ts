@@ -72,7 +72,9 @@ test("a repository whose tests are green, or that has none, gets no session", as
 testWith("bwrap", "curl")(
   "a refused host is put to the owner once, and `recipe` and `doctor` say what is not run",
   async () => {
-    const steps = ["node test.js", "curl -fsS http://127.0.0.2:9/font | grep font", "docker build ."];
+    using fonts = Bun.serve({ hostname: "127.0.0.2", port: 0, fetch: () => new Response("font") });
+    const { host } = fonts.url;
+    const steps = ["node test.js", `curl -fsS http://${host}/font | grep font`, "docker build ."];
     await using story = storyWith(
       { "test.js": "", ...workflow({ ci: steps.map((run) => ({ run, shell: "bash" })) }) },
       OFFER,
@@ -80,20 +82,19 @@ testWith("bwrap", "curl")(
     await story.cycle();
     story.org.commit("app", { more: "" });
     await story.cycle(DAY);
-    const asked = (await story.mails()).filter(({ text }) => text.includes('hosts = ["127.0.0.2:9"]'));
+    const asked = (await story.mails()).filter(({ text }) => text.includes(`hosts = ["${host}"]`));
     expect(asked).toHaveLength(1);
 
     expect(await recipeOf(story)).toMatchObject({
       from: ["ci"],
-      refusedHosts: ["127.0.0.2:9"],
+      refusedHosts: [host],
       leftOut: [{ what: "docker build .", reason: "it needs Docker", counts: true }],
     });
     const { stdout } = await story.cli("recipe", "app");
-    console.log(stdout);
     expect(stdout).toContain("app is checked by its CI");
     expect(Bun.TOML.parse(stdout.slice(stdout.indexOf("[repos.app]"))).repos.app).toMatchObject({
       test: "node test.js",
-      hosts: ["127.0.0.2:9"],
+      hosts: [host],
     });
     expect((await story.cli("doctor")).stdout.replace(/\s+/g, " ")).toContain(
       "`docker build .` in CI's job `ci` is not run here: it needs Docker",

@@ -46,18 +46,20 @@ export function checkGaps(recipe: Recipe, results: readonly CheckResult[]): Gap[
     });
 }
 
+/** Such a version moves by itself, so no repository can depend on which one it is. */
+const FLOATING = /=(stable|latest|current|node|lts\W*)$/i;
+
 /** A tool that is simply absent shows in the check that calls it. A library, or another version, would not. */
-export const toolGaps = (recipe: Recipe, missing: ChecksResult["missingTools"]): Gap[] =>
-  [
-    ...new Map(
-      missing.filter(({ tool, instead }) => instead || tool.startsWith("apt:")).map((each) => [each.tool, each]),
-    ).values(),
-  ].map(({ tool, instead, reason, job }) => ({
-    text: `${instead ? `${code(instead)} stood in for ${code(tool)}` : `${code(tool.replace("apt:", ""))}, which CI installs with apt-get, is left out`}: ${inert(reason)}.`,
-    job: recipe.jobs.some(({ name, steps }) => name === job && steps.some(({ origin }) => origin === "ci"))
-      ? job
-      : null,
-  }));
+export function toolGaps(recipe: Recipe, missing: ChecksResult["missingTools"]): (Gap & { counts: boolean })[] {
+  const unseen = missing.filter(({ tool, instead }) => instead || tool.startsWith("apt:"));
+  return [...new Map(unseen.map((each) => [each.tool, each])).values()].map(({ tool, instead, reason, job }) => {
+    const what = instead
+      ? `${code(instead)} stood in for ${code(tool)}`
+      : `${code(tool.replace("apt:", ""))}, which CI installs with apt-get, is left out`;
+    const isCi = recipe.jobs.some(({ name, steps }) => name === job && steps.some(({ origin }) => origin === "ci"));
+    return { text: `${what}: ${inert(reason)}.`, job: isCi ? job : null, counts: !FLOATING.test(tool) };
+  });
+}
 
 /** The suites that have tests which a change to these files needs, and that no check was seen to run. */
 export function unrunSuites(recipe: Recipe, results: readonly CheckResult[], paths: readonly string[]): Suite[] {

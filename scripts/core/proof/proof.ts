@@ -98,6 +98,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
   const fewer = [...(old?.results ?? (edits.altersChecks ? new Map<string, CheckResult>() : head)).values()].filter(
     (result) => result.status === "passed" && testsPassed(result) < testsPassed(trial.before.get(result.key)),
   );
+  const tools = toolGaps(recipe, ran.missingTools);
   const own = (text: string): Gap => ({ text, job: null });
   const anyGreen = told.some((result) => result.status === "passed" || result.suites.length > 0);
   const gaps = [
@@ -116,7 +117,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
     ),
     ...checkGaps(recipe, told),
     ...leftOutText(leftOut.filter(({ counts }) => counts)),
-    ...toolGaps(recipe, ran.missingTools),
+    ...tools.filter(({ counts }) => counts).map(({ text, job }) => ({ text, job })),
   ];
 
   const [first] = worse;
@@ -154,6 +155,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
     gaps: cause ? [] : gaps,
     notes: [
       ...recipe.notes,
+      ...tools.filter(({ counts }) => !counts).map(({ text }) => text),
       ...[...trial.flaky.values()].map(
         ({ command }) =>
           `${code(brief(command))} failed once with this change, and not in the same way when it was run again.`,

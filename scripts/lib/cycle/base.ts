@@ -6,7 +6,6 @@ import { protectedAt } from "../git/guides.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, named, type OrgRepo } from "../harness/org.ts";
-import { HOUR } from "../rules/time.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
 import { logEvent } from "../state/events.ts";
 import { type KnownRecipe, NOTHING_KNOWN, recipes } from "../state/recipes.ts";
@@ -19,7 +18,10 @@ export const workshopOf = ({ sandbox, clock, inTurn, settings, progress, onSampl
   progress,
   cacheDir: settings.CACHE_DIR,
   checkTimeoutMs: settings.CHECK_TIMEOUT,
-  proofTimeoutMs: settings.PROOF_TIMEOUT ?? Math.max(HOUR, 3 * settings.CHECK_TIMEOUT),
+  proofTimeoutMs: Math.max(
+    settings.PROOF_TIMEOUT,
+    settings.config.entries.has("PROOF_TIMEOUT") ? 0 : 3 * settings.CHECK_TIMEOUT,
+  ),
   trustsWorkflows: onSample,
   settingsStamp: settings.config.stamp,
 });

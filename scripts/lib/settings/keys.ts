@@ -59,7 +59,7 @@ export const KEYS = {
   WORKER_TIMEOUT: [is.timeoutsBySize, "30m"],
   AGENT_TIMEOUT: [is.timeout, "90m"],
   CHECK_TIMEOUT: [is.timeout, "20m"],
-  PROOF_TIMEOUT: [is.timeout],
+  PROOF_TIMEOUT: [is.timeout, "1h"],
   CI_WAIT: [is.duration, "10m"],
   DEPLOY_TIMEOUT: [is.timeout, "30m"],
   SMOKE_WAIT: [is.duration, "60s"],

@@ -33,7 +33,7 @@ test("a base that cannot be set up is tried again after some hours, or when the 
   const [shop, project] = [workshop(), projectOf({ a: "" }, { setup: ["echo error: no database here; false"] })];
   const attempts = async () => {
     expect((await prepareBase(shop, project)).cause).toEndWith("failed: error: no database here");
-    return shop.commands.length;
+    return shop.said.filter((text) => text.endsWith("setting up")).length;
   };
   expect([await attempts(), await attempts()]).toEqual([1, 1]);
   shop.time += 7 * HOUR;
