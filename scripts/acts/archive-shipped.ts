@@ -40,9 +40,8 @@ async function isLastCopy(harness: Harness, repo: OrgRepo, task: Task, head: str
   const main = await headOf(harness, repo, "fresh");
   if (!main) return true;
   if ((await resolveCommit(main.gitDir, `refs/heads/${task.branch}`)) !== head) return false;
-  const base =
-    (await stackedOn(main.gitDir, head)) ??
-    (task.source === "adopted" ? (task.base ?? (await mergeBase(main, head))) : `${head}^`);
+  // The change may be several commits: an adopted pull request's, or those that a formatter has added.
+  const base = (await stackedOn(main.gitDir, head)) ?? task.base ?? (await mergeBase(main, head));
   return !(await holdsChange(main.gitDir, { base, head }, main.sha));
 }
 

@@ -12,10 +12,25 @@ function pushAs({ org }, { branch }, name, files) {
   return sha;
 }
 
+test("a merged branch stays while main holds only the formatter's part of it", async () => {
+  await using story = openPullStory("local");
+  const [pull] = await story.open("Apples");
+  pushAs(story, pull, "pre-commit-ci[bot]", { "tidy.txt": "Tidy\n" });
+  await story.next();
+  story.org.merge(pull, "squash");
+  await story.next();
+  story.org.git("app", "rm", "-q", "apples.txt");
+  story.org.git("app", "commit", "-q", "--amend", "-m", "Tidy only");
+  await story.act("archive-shipped");
+  expect(story.task("Apples").stage).toBe("archived");
+  expect(story.org.branches("app")).toContain(pull.branch);
+});
+
 describe.each(FORGES)("on the %s forge", (kind) => {
   test("a formatter's commit is reviewed, and is kept when the pull request is revised", async () => {
     await using story = openPullStory(kind);
     const [pull] = await story.open("Apples");
+    pushAs(story, pull, "github-actions[bot]", { "tidy.txt": "Half\n" });
     const head = pushAs(story, pull, "pre-commit-ci[bot]", { "tidy.txt": "Tidy\n" });
     await story.next();
     expect(story.task("Apples")).toMatchObject({ handedOver: false, stage: "reviewed", review: { head } });

@@ -53,7 +53,7 @@ async function formatterOf(harness: Harness, repo: Repo, pull: PullRequest): Pro
   const commits = await harness.forge.pullCommits(repo, pull.number);
   if (!commits[0]?.ours) return null;
   const { formatters, others } = await pushersOf(harness, repo, commits);
-  return others ? null : oneLine(formatters.join(" and ")) || null;
+  return others ? null : oneLine([...new Set(formatters.values())].join(" and ")) || null;
 }
 
 /** A head that the task does not know is someone else's, unless heartbeat's own push or a formatter's explains it. */

@@ -5,6 +5,7 @@ import type { Harness } from "../../harness/harness.ts";
 import { needsRework, placeOf, type Task } from "../../rules/task.ts";
 import { logEvent } from "../../state/events.ts";
 import { moveTask } from "../../state/tasks.ts";
+import { pushersOf } from "./pushers.ts";
 
 // After a force push, a pull request's branch still holds what was purged from the default branch, and merging it
 // would bring that back. The merge base cannot tell that from the pull request's own change.
@@ -25,7 +26,11 @@ export async function lostBase(
   const recorded = below.find((sha) => sha === task.base) ?? null;
   if (task.handedOver || below.length === 0) return recorded;
   // The base on record is missing once the state is lost, and out of date after a kill in the middle of a push.
-  const own = (await harness.forge.pullCommits(repo, pull.number)).filter(({ ours }) => ours).map(({ sha }) => sha);
+  const commits = await harness.forge.pullCommits(repo, pull.number);
+  // A formatter's commits are part of the change, but only on top of one of heartbeat's.
+  const fromOurs = commits.slice(commits.findIndex(({ ours }) => ours));
+  const { formatters } = await pushersOf(harness, repo, fromOurs);
+  const own = fromOurs.filter(({ sha, ours }) => ours || formatters.has(sha)).map(({ sha }) => sha);
   return below.find((sha) => sha === recorded || !own.includes(sha)) ?? null;
 }
 

@@ -11,24 +11,23 @@ const FORMATTER = /(pre-commit|autofix|restyled|format|prettier|lint|^github-act
 /** A workflow's commit may name the forge as its committer, and the App whose push set it off as its author. */
 const NO_PERSON = /\[bot\]$|^GitHub( Enterprise| Actions?)?$/i;
 
-/** Who made the commits that are not heartbeat's: formatters, by name, and whether anyone else did. */
+/** Of the commits that are not heartbeat's: the formatter that made each, by its SHA, and whether anyone else made one. */
 export async function pushersOf(
   harness: Harness,
   repo: Repo,
   commits: readonly { sha: string; ours: boolean }[],
-): Promise<{ formatters: string[]; others: boolean }> {
+): Promise<{ formatters: Map<string, string>; others: boolean }> {
+  const formatters = new Map<string, string>();
   const shas = commits.flatMap(({ sha, ours }) => (ours ? [] : [sha]));
-  if (shas.length === 0) return { formatters: [], others: false };
-  const gitDir = (await headOf(harness, repo, "fresh"))?.gitDir;
-  const log = gitDir ? await tryGit(gitDir, ["log", "--no-walk", "--format=%an%x00%cn", ...shas, "--"]) : null;
-  if (log?.exit !== 0) return { formatters: [], others: true };
-  const found = log.stdout
-    .trim()
-    .split("\n")
-    .map((line) => line.split("\0"))
-    .map((names) => names.every((name) => NO_PERSON.test(name)) && names.findLast((name) => FORMATTER.test(name)));
-  const formatters = found.filter((name) => typeof name === "string");
-  return { formatters: [...new Set(formatters)], others: formatters.length < shas.length };
+  const gitDir = shas.length > 0 && (await headOf(harness, repo, "fresh"))?.gitDir;
+  // A commit that cannot be read counts as a person's.
+  const log = gitDir ? await tryGit(gitDir, ["log", "--no-walk", "--format=%H%x00%an%x00%cn", ...shas, "--"]) : null;
+  for (const line of log?.stdout.split("\n") ?? []) {
+    const [sha = "", ...names] = line.split("\0");
+    const formatter = names.findLast((name) => FORMATTER.test(name));
+    if (formatter && names.every((name) => NO_PERSON.test(name))) formatters.set(sha, formatter);
+  }
+  return { formatters, others: formatters.size < shas.length };
 }
 
 /** Leaves a branch to whoever pushed to it. The mail lists no such task, so it says this once. */
