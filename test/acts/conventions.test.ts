@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { protectedAt } from "../../scripts/lib/git/guides.ts";
+import { protection } from "../../scripts/lib/rules/paths.ts";
 import { commitlint } from "../support/commitlint.ts";
 import { FORGES } from "../support/org.ts";
 import { openPullStory, replies } from "../support/pull-story.ts";
@@ -90,4 +92,25 @@ test.each([
   const [{ branch }] = await story.open("Apples");
   const author = git("log", "-1", "--format=%an <%ae>", branch);
   expect(messageOf(story)).toBe(`Apples\n\nDoes Apples.${signs ? `\n\nSigned-off-by: ${author}` : ""}`);
+});
+
+test("what instructions link to or import is protected like them, but for a manifest", async () => {
+  await using story = storyWith({ ...GUIDES, "sub/AGENTS.md": "@later.md" }, LINKS);
+  const revision = { gitDir: story.org.gitDir("app"), sha: story.org.head("app") };
+  const guarded = [
+    "docs/style.md",
+    "docs/deeper/[names].md",
+    "meta/real/rules.md",
+    "meta/current",
+    "meta/skills/new.md",
+    "sub/later.md",
+  ];
+  const free = ["docs/code.md", "docs/deeper/n.md", "docs/more.rst", "package.json", "jo", "README.md"];
+  expect([...guarded, ...free].filter(protection(await protectedAt(revision, [])))).toEqual(guarded);
+
+  story.script.worker = ({ write, usual }) => write({ "docs/style.md": "Anything goes.\n" }) && usual();
+  await story.open("Apples");
+  expect(story.pulls()).toEqual([]);
+  expect(story.task("Apples").failures[0]).toBe("the change touches docs/style.md, which is protected");
+  expect(story.prompts("worker")[0]).toMatch(/refused if it touches .*`docs\/style.md`/);
 });

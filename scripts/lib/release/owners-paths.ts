@@ -4,9 +4,10 @@ import { declaringEcosystem, ECOSYSTEMS } from "../../core/ecosystems/index.ts";
 import { editedChecks } from "../../core/proof/check-definitions.ts";
 import { type FileDiff, mergeBase, readDiff } from "../git/diff.ts";
 import { git, isAncestor } from "../git/git.ts";
+import { protectedAt } from "../git/guides.ts";
 import { type Revision, readFileAt } from "../git/revision.ts";
 import { openTree } from "../git/tree.ts";
-import { isProtected } from "../rules/paths.ts";
+import { protection } from "../rules/paths.ts";
 import type { Task } from "../rules/task.ts";
 import type { RepoSettings } from "../settings/repos-file.ts";
 
@@ -112,7 +113,7 @@ export async function whyOwnersMerge(
 
   const used = paths.find((path) => named.some((word) => covers(word, path)));
   if (used) return `it changes ${used}, which your deploy commands use`;
-  const guarded = paths.find((path) => isProtected(path, protect));
+  const guarded = paths.find(protection(await protectedAt(main, protect)));
   if (guarded) return `it changes ${guarded}, which is protected`;
   const builds =
     files.find(altersBuild)?.path ?? (await editedChecks({ gitDir: main.gitDir, sha: fork }, head, paths))[0];
