@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
 import { forgetBase } from "../core/proof/base.ts";
-import { brief, gist, worthTelling } from "../core/proof/check-result.ts";
+import { gist, worthTelling } from "../core/proof/check-result.ts";
 import type { Base, Unusable } from "../core/proof/context.ts";
 import { suiteText } from "../core/proof/gaps.ts";
 import { checksOf, forAnyShell, type Origin, type Recipe, stepsOf } from "../core/proof/recipe.ts";
@@ -11,6 +11,7 @@ import { withWrittenRecipe } from "../lib/cycle/write-recipe.ts";
 import type { Harness } from "../lib/harness/harness.ts";
 import { headOf, type OrgRepo } from "../lib/harness/org.ts";
 import { Problem } from "../lib/rules/problem.ts";
+import { briefCommand } from "../lib/rules/proof.ts";
 import { maskDeep } from "../lib/rules/secrets.ts";
 import { count, flat, paragraphs, plain, shortSha } from "../lib/rules/text.ts";
 import { harnessFor } from "./acts.ts";
@@ -113,10 +114,10 @@ function recipeText(summary: ReturnType<typeof summaryOf>): string {
       tests && `${count(tests.passed, "test")} passed${tests.failed > 0 ? `, ${tests.failed} failed` : ""}`;
     const why = status === "skipped" ? `not run: ${detail.split("\n")[0]}` : status !== "passed" && gist(detail);
     const said = [counted, why].filter(Boolean).join("; ");
-    return `${MARKS[status]} ${brief(command)}${said && ` (${said})`}`;
+    return `${MARKS[status]} ${briefCommand(command)}${said && ` (${said})`}`;
   };
   const entryLine = ({ what, job, reason }: (typeof leftOut)[number]): string =>
-    `${what ? `${brief(what)}, in ` : "the job "}${job}: ${reason}`;
+    `${what ? `${briefCommand(what)}, in ` : "the job "}${job}: ${reason}`;
   const source =
     from.length > 0
       ? `is checked by ${from.map((origin) => ORIGINS[origin]).join(" and ")}`

@@ -36,8 +36,8 @@ function byCalendar(name: string, word: string, now: number): string | undefined
     if (named >= 0) return `${4 + 2 * named}.x`;
     if (newest) return `>=${nodeLts(now, 0)}`;
   }
-  // One release every six weeks, and one of the last half year will do.
-  if (name === "rust" && newest) return `>=1.${Math.floor((now - Date.UTC(2015, 4, 15)) / (42 * DAY)) - 4}`;
+  // One release every six weeks, and one of the last year will do.
+  if (name === "rust" && newest) return `>=1.${Math.floor((now - Date.UTC(2015, 4, 15)) / (42 * DAY)) - 8}`;
   const go = 21 + Math.floor((now - Date.UTC(2023, 8, 1)) / (182.6 * DAY));
   if (name === "go" && newest) return `>=1.${go - 1}`;
   if (name === "go" && word === "oldstable") return `1.${go - 1}.x`;

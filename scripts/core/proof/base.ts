@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openTree } from "../../lib/git/tree.ts";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { DAY, HOUR } from "../../lib/rules/time.ts";
-import { brief, type CheckResult, gist, tally, testsRun, worthTelling } from "./check-result.ts";
+import { type CheckResult, gist, tally, testsRun, worthTelling } from "./check-result.ts";
 import { runChecks } from "./checks-job.ts";
 import type { Base, Project, ProofContext, Unusable } from "./context.ts";
 import { makeRecipe } from "./make-recipe.ts";
@@ -97,11 +98,11 @@ function obstacleIn({ name }: Project, results: readonly CheckResult[]): Obstacl
   const table = `under [repos.${name}] in repos.toml`;
   if (lacked === "tool")
     return {
-      cause: `${name} cannot run \`${brief(command)}\`: ${detail}`,
+      cause: `${name} cannot run \`${briefCommand(command)}\`: ${detail}`,
       remedy:
         "Install what it needs, or micromamba, which fetches tools by itself. If it is installed, add its folder to PATH in config.env.",
     };
-  const cause = `${name} cannot be ${role === "setup" ? "set up" : "built"}: \`${brief(command)}\` failed: ${gist(detail)}`;
+  const cause = `${name} cannot be ${role === "setup" ? "set up" : "built"}: \`${briefCommand(command)}\` failed: ${gist(detail)}`;
   if (refusedHosts.length > 0)
     return {
       cause,

@@ -1,5 +1,5 @@
-import { type CheckStatus, isRed } from "../../lib/rules/proof.ts";
-import { count, oneLine } from "../../lib/rules/text.ts";
+import { briefCommand, type CheckStatus, isRed } from "../../lib/rules/proof.ts";
+import { count } from "../../lib/rules/text.ts";
 import { spoken } from "../../lib/rules/time.ts";
 import type { Ran } from "../../lib/sandbox/sandbox.ts";
 import type { TestReport } from "../ecosystems/reports/index.ts";
@@ -62,12 +62,6 @@ export const worthTelling = (results: readonly CheckResult[]): CheckResult[] =>
       lacked !== "condition" && (role !== "setup" || (status !== "passed" && lacked !== "setup" && lacked !== "time")),
   );
 
-/** A command for a sentence: of a script, its title or else its first line. */
-export function brief(command: string): string {
-  const [first = "", ...more] = command.trim().split("\n");
-  return first.startsWith("# ") ? oneLine(first.slice(2), 100) : oneLine(first, 100) + (more.length > 0 ? " …" : "");
-}
-
 const DETAIL_CHARS = 3000;
 
 export const refusal = (hosts: readonly string[]): string =>
@@ -114,7 +108,7 @@ export function tally(results: readonly CheckResult[]): string {
     `${count(passed, "check")} ${passed === 1 ? "passes" : "pass"}`,
     ...others.map(
       ({ command, status, detail }) =>
-        `${brief(command)} ${isRed(status) ? "already fails" : "is skipped"} (${gist(detail)})`,
+        `${briefCommand(command)} ${isRed(status) ? "already fails" : "is skipped"} (${gist(detail)})`,
     ),
   ].join("; ");
 }

@@ -1,6 +1,6 @@
-import { type Gap, isRed } from "../../lib/rules/proof.ts";
+import { briefCommand, type Gap, isRed } from "../../lib/rules/proof.ts";
 import { code, count, oneLine } from "../../lib/rules/text.ts";
-import { brief, type CheckResult, type ChecksResult, gist, testsRun } from "./check-result.ts";
+import { type CheckResult, type ChecksResult, gist, testsRun } from "./check-result.ts";
 import type { LeftOut, Recipe, Suite } from "./recipe.ts";
 import { suitesFor } from "./suites.ts";
 
@@ -16,7 +16,7 @@ const inert = (text: string): string =>
 export function leftOutText(entries: readonly LeftOut[]): Gap[] {
   return [...Map.groupBy(entries, ({ job, reason }) => `${job}\n${reason}`).values()].map((same) => {
     const { job, reason } = same[0] as LeftOut;
-    const names = same.flatMap(({ what }) => (what ? code(brief(what)) : []));
+    const names = same.flatMap(({ what }) => (what ? code(briefCommand(what)) : []));
     const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
     const subject =
       names.length > 0
@@ -42,7 +42,7 @@ export function checkGaps(recipe: Recipe, results: readonly CheckResult[]): Gap[
       const how = isRed(status)
         ? `is red on the base too${which}${refused}`
         : `did not run: ${inert(result.lacked === "network" ? gist(detail) : detail).replace(/^It/, "it")}`;
-      return { text: `${code(brief(command))} ${how}.`, job: jobOf(recipe, key) };
+      return { text: `${code(briefCommand(command))} ${how}.`, job: jobOf(recipe, key) };
     });
 }
 

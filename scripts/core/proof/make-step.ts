@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import type { Tree } from "../../lib/git/tree.ts";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { oneLine } from "../../lib/rules/text.ts";
 import { inDir, shellLine } from "../jobs/shell.ts";
 import { settled, shown, type Text } from "../workflows/expressions.ts";
 import type { CiStep } from "../workflows/steps.ts";
 import { callsOf, flatten, roleOf, testCalls } from "./calls.ts";
-import { brief } from "./check-result.ts";
 import { type Origin, prepares, type RecipeJob, type Role, type Step, type Suite } from "./recipe.ts";
 import { suitesOfCalls } from "./suites.ts";
 
@@ -43,7 +43,7 @@ function commandOf(step: CiStep, dir: string, job: JobOfStep): string {
   const set = variables.length > 0 && variables.join(" ");
   if (!script.includes("\n") && variables.join(" ").length <= MAX_VARIABLES_IN_LINE)
     return inDir(dir, `${!set ? "" : /[;&|$]/.test(script) ? `export ${set}; ` : `${set} `}${script}`);
-  const title = `# ${oneLine(step.name ?? brief(script))} (${oneLine(job.name)})`;
+  const title = `# ${oneLine(step.name ?? briefCommand(script))} (${oneLine(job.name)})`;
   return [title, dir !== "." && inDir(dir, "").replace(/ && $/, ""), set && `export ${set}`, script]
     .filter(Boolean)
     .join("\n");

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { belongsToTests, definesChecks, isTestFile, mixesChecks } from "../ecosystems/index.ts";
-import { brief, testsRun } from "./check-result.ts";
+import { testsRun } from "./check-result.ts";
 import { newlyFailing } from "./compare.ts";
 import { type Diff, mixedFiles, overlay } from "./overlay.ts";
 import { checksOf, type Recipe, type Step } from "./recipe.ts";
@@ -88,7 +89,7 @@ export async function runOldTests(
   const worse = await trial.blame(revision, results, true);
   const failing = worse.flatMap((result) => {
     const names = newlyFailing(trial.before.get(result.key), result);
-    return names.length > 0 ? names : result.lacked === "setup" ? [] : [brief(result.command)];
+    return names.length > 0 ? names : result.lacked === "setup" ? [] : [briefCommand(result.command)];
   });
   return { results, failing: [...new Set(failing)] };
 }

@@ -1,10 +1,11 @@
 import { listFiles, type Revision } from "../../lib/git/revision.ts";
 import type { Gap, Proof } from "../../lib/rules/proof.ts";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { code } from "../../lib/rules/text.ts";
 import { spoken } from "../../lib/rules/time.ts";
 import { startsOn } from "../workflows/event.ts";
 import { changedPaths, forkPoint } from "./changed-paths.ts";
-import { brief, type CheckResult, gist, notRun, testsRun, worthTelling } from "./check-result.ts";
+import { type CheckResult, gist, notRun, testsRun, worthTelling } from "./check-result.ts";
 import { newlyFailing, testsPassed } from "./compare.ts";
 import type { Base, ProofContext } from "./context.ts";
 import { checkGaps, leftOutText, suiteGaps, toolGaps, unrunSuites } from "./gaps.ts";
@@ -52,7 +53,7 @@ function canTell({ recipe, results }: Base, checks: readonly Step[]): Step[] {
 }
 
 function causeOf(worse: CheckResult, before: CheckResult | undefined): string {
-  const name = code(brief(worse.command));
+  const name = code(briefCommand(worse.command));
   if (worse.status === "passed") return `${name} no longer runs any test`;
   const [test] = before?.status === "failed" ? newlyFailing(before, worse) : [];
   if (test) return `${name} fails in a test that passes on the base: ${test}`;
@@ -112,7 +113,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
     ...suiteGaps(recipe, told, leftOut, unrun),
     ...fewer.map((result) =>
       own(
-        `${code(brief(result.command))} passes ${testsPassed(result)} of the base's tests, where the base passes ${testsPassed(trial.before.get(result.key))}.`,
+        `${code(briefCommand(result.command))} passes ${testsPassed(result)} of the base's tests, where the base passes ${testsPassed(trial.before.get(result.key))}.`,
       ),
     ),
     ...checkGaps(recipe, told),
@@ -158,7 +159,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
       ...tools.filter(({ counts }) => !counts).map(({ text }) => text),
       ...[...trial.flaky.values()].map(
         ({ command }) =>
-          `${code(brief(command))} failed once with this change, and not in the same way when it was run again.`,
+          `${code(briefCommand(command))} failed once with this change, and not in the same way when it was run again.`,
       ),
       ...leftOutText(
         leftOut.filter(({ counts, what, reason }) => !counts && (!what || reason.includes("repos.toml"))),

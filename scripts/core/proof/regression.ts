@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import type { Proof } from "../../lib/rules/proof.ts";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { code } from "../../lib/rules/text.ts";
 import { belongsToTests, ECOSYSTEMS } from "../ecosystems/index.ts";
 import { OTHER_CODE } from "../ecosystems/test-files.ts";
-import { brief, type CheckResult, testsRun } from "./check-result.ts";
+import { type CheckResult, testsRun } from "./check-result.ts";
 import { isBetter, newlyFailing } from "./compare.ts";
 import { type Diff, mixedFiles, overlay } from "./overlay.ts";
 import type { Results, Trial } from "./trial.ts";
@@ -23,7 +24,10 @@ export async function proveByGreen(trial: Trial, results: Results): Promise<Regr
   const [mended] = better();
   if (!mended || trial.outOfTime) return null;
   const [test] = mended.status === "passed" ? [] : newlyFailing(mended, trial.before.get(mended.key) as CheckResult);
-  return { proven: true, reason: `${code(test ?? brief(mended.command))} fails on the base, and passes with the fix.` };
+  return {
+    proven: true,
+    reason: `${code(test ?? briefCommand(mended.command))} fails on the base, and passes with the fix.`,
+  };
 }
 
 /** Whether the fix's tests, put on the base without the fix, run and fail there. `named` are their files, as the model gives them. */
@@ -81,7 +85,7 @@ export async function proveByTest(
     else
       return {
         proven: true,
-        reason: `With only the test changes (${tests.join(", ")}), ${code(brief(result.command))} fails on the base. It passes with the fix.`,
+        reason: `With only the test changes (${tests.join(", ")}), ${code(briefCommand(result.command))} fails on the base. It passes with the fix.`,
       };
   }
   return unproven(reason);

@@ -1,8 +1,9 @@
 import { join, posix } from "node:path";
 import type { Revision } from "../../lib/git/revision.ts";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { shellWord } from "../jobs/shell.ts";
 import { evaluate, render, type Text } from "../workflows/expressions.ts";
-import { brief, type CheckResult, notRun, testsRun } from "./check-result.ts";
+import { type CheckResult, notRun, testsRun } from "./check-result.ts";
 import { type Checkout, chore } from "./checkout.ts";
 import type { Project, ProofContext } from "./context.ts";
 import { RUNNER, runnerVariables } from "./hosted-runner.ts";
@@ -83,7 +84,7 @@ export async function runSteps(context: ProofContext, run: Run, checkout: Checko
     if (blocker) return unready(step, blocker);
     if (timeoutMs <= 0) return outOfTime(step);
     if (step.condition && !evaluate(step.condition, contexts, files)) return passedOver(step);
-    if (step.role !== "setup") context.progress(`${project.name}: ${brief(step.command)}`);
+    if (step.role !== "setup") context.progress(`${project.name}: ${briefCommand(step.command)}`);
 
     const isCi = step.origin === "ci";
     const verbose = ecosystemsNamed(step.role === "test" ? recipe.ecosystems : []).map(
@@ -127,7 +128,7 @@ export async function runSteps(context: ProofContext, run: Run, checkout: Checko
     handed.path.unshift(...(ran.handover?.path ?? []));
     const failed = ran.result.status !== "passed" && ran.result.lacked !== "condition" && ran.result.lacked !== "time";
     if (step.role === "setup" && failed && !step.mayFail && !failedSetup.has(step.package))
-      failedSetup.set(step.package, brief(step.command));
+      failedSetup.set(step.package, briefCommand(step.command));
     if (!earlier && isOwnSetup(step) && !isOwnSetup(job.steps[at + 1])) await chore(checkout, TIDY);
   }
 }

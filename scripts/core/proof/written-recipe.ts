@@ -2,9 +2,10 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { git, pathsBetween } from "../../lib/git/git.ts";
 import { listFiles, type Revision } from "../../lib/git/revision.ts";
+import { briefCommand } from "../../lib/rules/proof.ts";
 import { code } from "../../lib/rules/text.ts";
 import { belongsToTests, definesChecks, ECOSYSTEMS } from "../ecosystems/index.ts";
-import { brief, gist, testsRun } from "./check-result.ts";
+import { gist, testsRun } from "./check-result.ts";
 import { runChecks } from "./checks-job.ts";
 import type { Base, ProofContext, Unusable } from "./context.ts";
 import { makeRecipe } from "./make-recipe.ts";
@@ -102,7 +103,8 @@ export async function replay(context: ProofContext, base: Base | Unusable, offer
 
   const { results } = await runChecks(context, { ...job, revision });
   const red = results.find(({ status }) => status !== "passed");
-  if (red) return refuse(`${code(brief(red.command))} is not green on the base: ${gist(red.detail)}`, red.refusedHosts);
+  if (red)
+    return refuse(`${code(briefCommand(red.command))} is not green on the base: ${gist(red.detail)}`, red.refusedHosts);
   if (!results.some(({ suites }) => suites.length > 0))
     return refuse("its command was not seen to run the repository's tests");
   const withFault = (await runChecks(context, { ...job, revision: faulty })).results.at(-1);

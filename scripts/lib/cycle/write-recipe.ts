@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { prepareBase } from "../../core/proof/base.ts";
-import { brief, worthTelling } from "../../core/proof/check-result.ts";
+import { worthTelling } from "../../core/proof/check-result.ts";
 import type { Base, Unusable } from "../../core/proof/context.ts";
 import { leftOutText, suiteText } from "../../core/proof/gaps.ts";
 import { openWorkingCopy } from "../../core/proof/working-copy.ts";
@@ -13,6 +13,7 @@ import type { OrgRepo } from "../harness/org.ts";
 import { runSession } from "../harness/session.ts";
 import { soulFor } from "../harness/souls.ts";
 import { hashOf } from "../rules/hash.ts";
+import { briefCommand } from "../rules/proof.ts";
 import { bullets, code, fenced, oneLine, paragraphs, tail } from "../rules/text.ts";
 import { removeFolder } from "../sandbox/folders.ts";
 import { logEvent } from "../state/events.ts";
@@ -24,7 +25,7 @@ const JOURNAL = "recipe-writer";
 
 function triedText(base: Base | Unusable): string {
   const results = worthTelling(base.results).map(({ command, status, detail }) =>
-    paragraphs(`${code(brief(command))}: ${status}.`, detail && fenced(tail(detail, 1500), "text")),
+    paragraphs(`${code(briefCommand(command))}: ${status}.`, detail && fenced(tail(detail, 1500), "text")),
   );
   return paragraphs(
     `No green check ran ${unprovenSuites(base).map(suiteText).join(", ")}.`,
@@ -96,7 +97,7 @@ export async function withWrittenRecipe(
     return base;
   }
   await editRecipe(harness, repo, { session: { ...session, replayed, refused: null }, written: result.accepted });
-  const text = `${repo.name} is now also tested with ${code(brief(offer.test))}, which a model wrote and which caught a planted fault. ${oneLine(offer.summary, 400)}`;
+  const text = `${repo.name} is now also tested with ${code(briefCommand(offer.test))}, which a model wrote and which caught a planted fault. ${oneLine(offer.summary, 400)}`;
   logEvent(harness, { type: "note", repo: repo.name, text: text.trim(), news: true });
   return prepareBase(context, { ...base.project, written: result.accepted });
 }

@@ -1,6 +1,6 @@
-import { brief, type CheckResult, testsRun, worthTelling } from "../../core/proof/check-result.ts";
+import { type CheckResult, testsRun, worthTelling } from "../../core/proof/check-result.ts";
 import type { Unusable } from "../../core/proof/context.ts";
-import { isRed } from "../rules/proof.ts";
+import { briefCommand, isRed } from "../rules/proof.ts";
 import { code, count, fenced, paragraphs } from "../rules/text.ts";
 import { finding, hindered, type Phase, type QaFinding, ran, skipped } from "./report.ts";
 
@@ -10,7 +10,7 @@ const BUILDS = /\b(build|compile|type-?check|types|tsc|mypy|pyright|cargo check)
 
 function findingOf({ role, command, detail, broken, tests }: CheckResult): QaFinding {
   const blocks = role !== "lint" || broken || BUILDS.test(command);
-  const name = brief(command);
+  const name = briefCommand(command);
   // The end of a long run's output seldom says which test it was.
   const failed = [...new Set(tests?.failed)].slice(0, MAX_NAMED);
   const why = paragraphs(
@@ -23,7 +23,9 @@ function findingOf({ role, command, detail, broken, tests }: CheckResult): QaFin
 
 function phaseOf(name: "build" | "tests", results: readonly CheckResult[]): Phase {
   const unrun = results.filter(({ status }) => status === "skipped");
-  const reasons = unrun.map(({ command, detail }) => `${code(brief(command))} did not run: ${detail.split("\n")[0]}`);
+  const reasons = unrun.map(
+    ({ command, detail }) => `${code(briefCommand(command))} did not run: ${detail.split("\n")[0]}`,
+  );
   if (unrun.length === results.length) return hindered(name, reasons.join("; "));
   const red = results.filter(({ status }) => isRed(status));
   const done = results.length - unrun.length;
@@ -54,7 +56,7 @@ export function checkPhases(all: readonly CheckResult[]): Phase[] {
   const results = worthTelling(all);
   const unready = results.find(({ role, status }) => role === "setup" && isRed(status));
   if (unready && results.every(({ status }) => status !== "passed"))
-    return notBuilt(`${code(brief(unready.command))} fails:\n\n${fenced(unready.detail, "text")}`);
+    return notBuilt(`${code(briefCommand(unready.command))} fails:\n\n${fenced(unready.detail, "text")}`);
   const { tests = [], others = [] } = Object.groupBy(results, (result) =>
     result.role === "test" || testsRun(result) > 0 ? "tests" : "others",
   );

@@ -1,6 +1,6 @@
 import { ciOf } from "../rules/ci.ts";
 import type { CheckStatus, Proof } from "../rules/proof.ts";
-import { isRed } from "../rules/proof.ts";
+import { briefCommand, isRed } from "../rules/proof.ts";
 import type { Change, Task } from "../rules/task.ts";
 import { bullets, code, count, fenced, oneLine, paragraphs, tail } from "../rules/text.ts";
 import { gapsOf, missingFrom, oldTestsText, someOf, unshownBy } from "../rules/vouching.ts";
@@ -15,12 +15,6 @@ const WORDS: Record<CheckStatus, string> = {
   timeout: "times out",
   skipped: "not run",
 };
-
-/** A check may be a whole script, of which the first line that does something is shown. */
-export function briefCommand(command: string): string {
-  const lines = command.split("\n").filter((line) => /^\s*[^\s#]/.test(line) && !/^\s*set [-+][\w -]+$/.test(line));
-  return oneLine(lines[0] ?? command, 100) + (lines.length > 1 ? " …" : "");
-}
 
 /** These sentences quote a repository's own words. */
 const quoting = (sentence: string): string =>

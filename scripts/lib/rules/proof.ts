@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { oneLine } from "./text.ts";
 
 const Status = z.enum(["passed", "failed", "timeout", "skipped"]);
 
@@ -44,3 +45,9 @@ export type Gap = z.infer<typeof Gap>;
 export type CheckStatus = z.infer<typeof Status>;
 
 export const isRed = (status: CheckStatus): boolean => status === "failed" || status === "timeout";
+
+/** A check may be a whole script. That is named by the comment that it opens with, or else its first line. */
+export function briefCommand(command: string): string {
+  const [first = "", ...more] = command.trim().split("\n");
+  return first.startsWith("# ") ? oneLine(first.slice(2), 100) : oneLine(first, 100) + (more.length > 0 ? " …" : "");
+}

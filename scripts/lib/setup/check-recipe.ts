@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { machineHas } from "../../core/jobs/tools.ts";
-import { brief, gist } from "../../core/proof/check-result.ts";
+import { gist } from "../../core/proof/check-result.ts";
 import { leftOutText } from "../../core/proof/gaps.ts";
 import { makeRecipe } from "../../core/proof/make-recipe.ts";
 import { checksOf } from "../../core/proof/recipe.ts";
@@ -9,6 +9,7 @@ import { projectOf, workshopOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { OrgRepo } from "../harness/org.ts";
+import { briefCommand } from "../rules/proof.ts";
 import { MINUTE } from "../rules/time.ts";
 import { type Found, failure, ok, warning } from "./finding.ts";
 
@@ -77,7 +78,7 @@ export async function checkRecipe(harness: Harness, repo: OrgRepo, revision: Rev
   }
   const fetched = lacking.length > 0 ? ` (it fetches ${lacking.join(", ")})` : "";
   return [
-    ok(`${repo.name}: ${[...new Set(checks.map(({ command }) => brief(command)))].join(" · ")}${fetched}`),
+    ok(`${repo.name}: ${[...new Set(checks.map(({ command }) => briefCommand(command)))].join(" · ")}${fetched}`),
     ...leftOut,
   ];
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { brief, gist, worthTelling } from "../../core/proof/check-result.ts";
+import { gist, worthTelling } from "../../core/proof/check-result.ts";
 import { baseOf } from "../cycle/base.ts";
 import { git, initBare, resolveCommit } from "../git/git.ts";
 import { tryRemote } from "../git/remote.ts";
@@ -8,7 +8,7 @@ import { listFiles, type Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { allRepos, headOf, mirrorOf, named, type OrgRepo, workedOn } from "../harness/org.ts";
 import { Problem } from "../rules/problem.ts";
-import { isRed } from "../rules/proof.ts";
+import { briefCommand, isRed } from "../rules/proof.ts";
 import { count } from "../rules/text.ts";
 import { removeFolder } from "../sandbox/folders.ts";
 import { lastWords } from "../sandbox/output.ts";
@@ -66,7 +66,7 @@ async function build(harness: Harness, repo: OrgRepo, org: readonly OrgRepo[], s
   const unsound = checks.find(({ status }) => status !== "passed");
   if (!unsound) return ok(`${repo.name}: it was set up, and passed ${count(checks.length, "check")}.`);
   return warning(
-    `${repo.name}: \`${brief(unsound.command)}\` ${isRed(unsound.status) ? "fails" : "is skipped"} on ${repo.defaultBranch}: ${gist(unsound.detail)}`,
+    `${repo.name}: \`${briefCommand(unsound.command)}\` ${isRed(unsound.status) ? "fails" : "is skipped"} on ${repo.defaultBranch}: ${gist(unsound.detail)}`,
     "Mend that, or it proves nothing about a change.",
   );
 }

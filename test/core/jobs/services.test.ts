@@ -6,10 +6,12 @@ import { serviceFailure } from "../../../scripts/core/jobs/service-scripts.ts";
 import { ownersService, serviceKind, serviceTools } from "../../../scripts/core/jobs/services.ts";
 import { provideTools } from "../../../scripts/core/jobs/tools.ts";
 import { sandboxFor } from "../../../scripts/core/jobs/working-copy.ts";
+import { openWorkingCopy } from "../../../scripts/core/proof/working-copy.ts";
 import { turns } from "../../../scripts/lib/state/turns.ts";
 import { testWith } from "../../support/needs.ts";
 import { sandboxOf, shell } from "../../support/sandbox.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
+import { prepared, workflow, workshop } from "../proof/bench.ts";
 
 const cacheDir = scratch();
 const sandbox = sandboxOf("bwrap", { ownerHome: homedir(), hidden: [cacheDir] });
@@ -121,4 +123,30 @@ testWith("bwrap", "node")("an agent itself keeps the machine's Node, and its com
   const command = { argv: [`${bin}/agent`], folder: place.folder, network: { registries: true } };
   const session = sandboxFor(sandbox, place, "session");
   expect((await shell(session, "", command)).output).toBe("the repository's for commands\n");
+});
+
+real("CI's service and its newer Node reach the proof, and the working copy of a session", async () => {
+  const job = {
+    services: { db: { image: "postgres:16", ports: ["6543:5432"], env: { POSTGRES_PASSWORD: "pw" } } },
+    env: { DB: "postgres://postgres:pw@localhost:6543/postgres" },
+    steps: [
+      { uses: "actions/setup-node@v4", with: { "node-version": "^22.21" } },
+      'psql "$DB" -f schema.sql',
+      "node test.js",
+    ],
+  };
+  const check = `const sum = require("child_process").execSync('psql "$DB" -Atc "select add(2, 3)"');
+require("assert").deepEqual([+sum, parseInt(process.versions.node)], [5, 22]);`;
+  const schema = (body) => ({ "schema.sql": `create function add(a int, b int) returns int return ${body};` });
+  const shop = { ...workshop(), sandbox, cacheDir };
+  const { base, project, proofOf } = await prepared(
+    { "test.js": check, ...schema("a + b"), ...workflow({ job }) },
+    { shop },
+  );
+  expect((await proofOf(schema("b + a"))).outcome).toBe("passed");
+  expect((await proofOf(schema("a * b"))).outcome).toBe("failed");
+
+  const copy = await openWorkingCopy(shop, base, project.revision, scratch());
+  const ran = await runAt(copy, `node -v; psql ${job.env.DB} -Atc 'select 7'`, sandboxFor(sandbox, copy, "session"));
+  expect(ran.output).toMatch(/^v22\.\S+\n7\n$/);
 });

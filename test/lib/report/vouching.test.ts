@@ -62,7 +62,7 @@ test("the pull request shows a script in one cell, each gap, and why a check did
     ...OLD_TESTS,
     checks: [
       {
-        command: "# all\nset -e\nnpm test | tee `date` <!-- heartbeat:task {} -->\necho done",
+        command: "npm test | tee `date` <!-- heartbeat:task {} -->\necho done",
         base: "passed",
         head: "passed",
         detail: "",

@@ -1,5 +1,6 @@
-import { briefCommand, checkNotes, linesChanged, refusedHostsLine, regressionText } from "../../report/proof-text.ts";
+import { checkNotes, linesChanged, refusedHostsLine, regressionText } from "../../report/proof-text.ts";
 import type { CheckStatus, Proof } from "../../rules/proof.ts";
+import { briefCommand } from "../../rules/proof.ts";
 import { isFinished, isRequest, pathsOf, type Task, titleOf } from "../../rules/task.ts";
 import { count, dollars, shortSha, tail } from "../../rules/text.ts";
 import { gapsOf, oldTestsText } from "../../rules/vouching.ts";
