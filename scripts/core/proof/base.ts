@@ -91,7 +91,7 @@ function obstacleIn({ name }: Project, results: readonly CheckResult[]): Obstacl
   const culprit =
     results.find(
       ({ role, status, lacked }) =>
-        status !== "passed" && (role === "setup" || (role === "build" && lacked !== "tool")),
+        status !== "passed" && (role === "setup" || (role === "build" && lacked !== "tool" && lacked !== "rights")),
     ) ?? (results.every(({ lacked }) => lacked === "tool") ? results[0] : undefined);
   if (!culprit) return null;
   const { command, detail, role, lacked, refusedHosts } = culprit;

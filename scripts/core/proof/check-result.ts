@@ -12,8 +12,8 @@ export interface CheckResult {
   command: string;
   role: Role;
   status: CheckStatus;
-  /** Why it was skipped. */
-  lacked?: "tool" | "network" | "setup" | "time" | "condition";
+  /** Why it was skipped. `rights` is root, Docker or a token, which no installation would give. */
+  lacked?: "tool" | "rights" | "network" | "setup" | "time" | "condition";
   /** The end of its output where it failed, or the reason that it was skipped. */
   detail: string;
   /** It failed to compile or to import, as opposed to running and failing. */
@@ -22,6 +22,8 @@ export interface CheckResult {
   missingFiles: string[];
   refusedHosts: string[];
   tests: Omit<TestReport, "passed"> | null;
+  /** The failed tests that it told of, though it exited with 0. */
+  swallowed?: string[];
   /** The suites whose tests it was seen to run. */
   suites: string[];
 }
@@ -79,8 +81,8 @@ export function failureOf(ran: Ran, timeoutMs: number): string {
 /** Best first: a timeout, the name of a failed test, a file that is not formatted, and any error. */
 const TELLING = [
   /^It (did not finish|was killed for|needs )/,
-  /^(test \S+ \.\.\. FAILED|---- \S+ stdout|not ok \d+ - (?!should)|--- FAIL: |FAILED \S+::|FAIL +\S+ > |\(fail\) |● \S)/,
-  /^(Diff in |Would reformat|\[warn\] )/,
+  /^(test \S+ \.\.\. FAILED|---- \S+ stdout|not ok \d+ - (?!should)|(--- )?FAIL: |FAILED \S+::|FAIL +\S+ > |\(fail\) |● \S)/,
+  /^(Diff in |diff --git |Would reformat|\[warn\] )/,
   /^(\w*Error|error)\b.{12}/,
   /\b(error|fatal)\b.{12}/i,
 ];

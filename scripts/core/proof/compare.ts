@@ -11,13 +11,21 @@ export function newlyFailing(before: CheckResult | undefined, after: CheckResult
 
 export const testsPassed = (result: CheckResult | undefined): number => result?.tests?.counts.passed ?? 0;
 
+/** A failed test that a green check tells of, where the base's tells of fewer. Some runners always exit with 0. */
+export function newlySwallowed(base: CheckResult | undefined, { swallowed = [] }: CheckResult): string | undefined {
+  const before = base?.swallowed;
+  if (!before || swallowed.length <= before.length) return undefined;
+  return swallowed.find((name) => !before.includes(name)) ?? swallowed[0];
+}
+
 /**
  * Whether a check went worse than on the base, test by test where its runner tells of them.
  * `sameTests` says that no test was taken out or switched off, so that each has to be heard from again.
  */
 export function isWorse(base: CheckResult | undefined, head: CheckResult, sameTests: boolean): boolean {
   if (!base || head.lacked === "time" || head.lacked === "condition") return false;
-  if (head.status === "passed") return sameTests && testsPassed(base) > 0 && testsRun(head) === 0;
+  if (head.status === "passed")
+    return sameTests && (Boolean(newlySwallowed(base, head)) || (testsPassed(base) > 0 && testsRun(head) === 0));
   if (base.status !== "failed") return base.status === "passed";
   if (head.status === "timeout" || (head.broken && !base.broken)) return true;
   if (testsRun(base) === 0) return false;

@@ -6,7 +6,7 @@ import { spoken } from "../../lib/rules/time.ts";
 import { startsOn } from "../workflows/event.ts";
 import { changedPaths, forkPoint } from "./changed-paths.ts";
 import { type CheckResult, gist, notRun, testsRun, worthTelling } from "./check-result.ts";
-import { newlyFailing, testsPassed } from "./compare.ts";
+import { newlyFailing, newlySwallowed, testsPassed } from "./compare.ts";
 import type { Base, ProofContext } from "./context.ts";
 import { checkGaps, leftOutText, suiteGaps, toolGaps, unrunSuites } from "./gaps.ts";
 import { checkEdits, runOldTests } from "./old-tests.ts";
@@ -54,6 +54,8 @@ function canTell({ recipe, results }: Base, checks: readonly Step[]): Step[] {
 
 function causeOf(worse: CheckResult, before: CheckResult | undefined): string {
   const name = code(briefCommand(worse.command));
+  const swallowed = newlySwallowed(before, worse);
+  if (swallowed) return `${name} exits with 0, but tells of a failed test: ${swallowed}`;
   if (worse.status === "passed") return `${name} no longer runs any test`;
   const [test] = before?.status === "failed" ? newlyFailing(before, worse) : [];
   if (test) return `${name} fails in a test that passes on the base: ${test}`;
@@ -145,8 +147,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
         base: before?.status ?? "skipped",
         // A tool that the base had is one that the change took away.
         head: blamed && result.status !== "timeout" && result.lacked !== "setup" ? "failed" : result.status,
-        detail:
-          blamed && result.status === "passed" ? "It exits with 0, but no longer reports any test." : result.detail,
+        detail: blamed && result.status === "passed" ? `${causeOf(result, before)}.` : result.detail,
         ...(failing.length > 0 && { newlyFailing: failing }),
       };
     }),

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { oneLine } from "../../lib/rules/text.ts";
 import { outputTail } from "../../lib/sandbox/output.ts";
 import type { Ran } from "../../lib/sandbox/sandbox.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
@@ -16,6 +17,9 @@ const BROKEN = [
 ];
 const NOT_INSTALLED =
   /^error: (no such command: .*|.* is not installed.*)|^\S*python\S*: No module named \w+$|^make.*: \S+: (No such file or directory|Command not found)$/m;
+/** How a runner of the repository's own making tells of a failed test. */
+const SAYS_FAILED = /^(?!.*(\bok\b|\bpass|[✓✔]|\b0 FAIL|FAIL\w*:? +0\b)).*\bFAIL(ED)?\b/;
+const MAX_SWALLOWED = 200;
 const NO_FILE = /ENOENT|FileNotFound|NoSuchFile|no such file/i;
 /** How programs tell of a proxy that refused them or could not connect, or of having no network at all. */
 const NO_NETWORK =
@@ -35,6 +39,7 @@ export function outputReader(
 } {
   const [tail, tests, watcher] = [outputTail(), testReader(), suiteWatcher(step, suites, clone)];
   const [missingFiles, lookedUp, reports] = [new Set<string>(), new Set<string>(), [] as TestReport[]];
+  const saidFailed: string[] = [];
   let [broken, offline, barred] = [false, false, ""];
 
   function read(raw: string): void {
@@ -48,6 +53,7 @@ export function outputReader(
     broken ||= BROKEN.some((pattern) => pattern.test(line));
     if (NO_FILE.test(line) && missingFiles.size < 50)
       for (const path of line.match(/[\w./-]*[./][\w.-]*\w/g) ?? []) missingFiles.add(posix.basename(path));
+    if (saidFailed.length < MAX_SWALLOWED && SAYS_FAILED.test(line)) saidFailed.push(oneLine(line, 200));
     tests.read(line);
     watcher.read(line);
   }
@@ -84,10 +90,11 @@ export function outputReader(
       missingFiles: green ? [] : [...missingFiles],
       refusedHosts,
       tests: seen && { counts: seen.counts, failed: seen.failed },
+      ...(green && step.role === "test" && { swallowed: seen?.failed ?? saidFailed }),
       suites: given.ended === "timeout" ? [] : watcher.ran(green, seen),
     };
     if (done.status !== "failed" || testsRun(done) > 0) return done;
-    if (barred) return notRun(step, "tool", barred);
+    if (barred) return notRun(step, "rights", barred);
     const absent =
       given.exit === 127 ? (/.*not found.*/.exec(output)?.[0] ?? "exit status 127") : NOT_INSTALLED.exec(output)?.[0];
     if (absent)

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Tree } from "../../lib/git/tree.ts";
-import { ECOSYSTEMS, isTestFile } from "../ecosystems/index.ts";
+import { belongsToTests, ECOSYSTEMS, isTestFile } from "../ecosystems/index.ts";
 import { type TestReport, testReader } from "../ecosystems/reports/index.ts";
 import type { CallTree } from "./calls.ts";
 import type { Step, Suite } from "./recipe.ts";
@@ -62,7 +62,7 @@ export async function findSuites(tree: Tree): Promise<Suite[]> {
       !suites.some(({ dir, ecosystem }) => isIn(path, dir) && ecosystem === languageOf(path)),
   );
   // Tests in another language count only if there is code in it too, or no package that they could be the tests of.
-  const code = new Set(tree.files.filter((path) => !isTestFile(path)).map(extensionOf));
+  const code = new Set(tree.files.filter((path) => !belongsToTests(path)).map(extensionOf));
   for (const extension of new Set(strays.map(extensionOf)))
     if (suites.every(({ ecosystem }) => !ecosystem) || (code.has(extension) && extension !== ".sh"))
       suites.push({ id: extension, dir: ".", ecosystem: null, extension, name: "", hasTests: true });

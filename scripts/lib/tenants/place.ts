@@ -34,7 +34,7 @@ export async function layOutPlace({ harness, tenant }: Stay, repo: OrgRepo, head
   const base = await baseOf(harness, repo, head);
   if (!base.usable) throw new Problem("refused", base.cause);
   const copy = await openWorkingCopy(workshopOf(harness), base, head, folder);
-  const lacking = base.results.filter(({ lacked }) => lacked === "tool").map(({ key }) => key);
+  const lacking = base.results.filter(({ lacked }) => lacked === "tool" || lacked === "rights").map(({ key }) => key);
   const tests = [
     ...new Set(
       checksOf(base.recipe)

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
-import { brief } from "../../../scripts/core/proof/check-result.ts";
 import { makeRecipe } from "../../../scripts/core/proof/make-recipe.ts";
 import { findPackages } from "../../../scripts/core/proof/packages.ts";
 import { checksOf } from "../../../scripts/core/proof/recipe.ts";
 import { openTree } from "../../../scripts/lib/git/tree.ts";
+import { briefCommand } from "../../../scripts/lib/rules/proof.ts";
 import { ci, crate, packageJson, projectOf, workflow, workshop } from "./bench.ts";
 
 async function planOf(files, overrides, shop = { ...workshop(), trustsWorkflows: true }) {
@@ -284,7 +284,7 @@ test("the scripts that pnpm runs by a pattern are followed", async () => {
 
 test("a step with many variables is still named by what it runs", async () => {
   const plan = await planOf(workflow({ unit: ["./test"] }, { env: { WHEELS: "many ".repeat(30) } }));
-  expect(plan.commands.map(brief)).toEqual(["./test (unit)"]);
+  expect(plan.commands.map(briefCommand)).toEqual(["./test (unit)"]);
 });
 
 test("a second server on the port of the first is not started beside it", async () => {
@@ -300,4 +300,9 @@ test("a job whose matrix an earlier job computes is run once", async () => {
   const strategy = { matrix: { node: "${{ fromJSON(needs.list.outputs.all) }}" } };
   const unit = { name: "Node ${{ matrix.node }}", needs: "list", strategy, steps: ["./test"] };
   expect((await planOf(workflow({ list, unit }))).jobs.map(({ name }) => name)).toEqual(["Node …"]);
+});
+
+test("files in another language that tests only read are no suite", async () => {
+  const files = { ...packageJson({}), "test/find.js": "", "test/tree/a.c": "", "test/tree/a.h": "" };
+  expect((await planOf(files)).suites.map(({ id }) => id)).toEqual(["node:."]);
 });

@@ -190,3 +190,20 @@ test("a proof that runs out of time is unchecked, and says so", async () => {
   expect(proof).toMatchObject({ outcome: "unchecked", cause: null });
   expect(proof.gaps[0].text).toContain("PROOF_TIMEOUT");
 });
+
+test.each([
+  ["its runner's status is dropped", "node --test test/add.js || true", suite(adds(2, 3)), "adds 2 and 3"],
+  [
+    "a runner of its own making only prints",
+    "node test/add.js",
+    'console.log("on FAILED input: ok\\nsum -", require("../add.js")(2, 3) === 5 ? "fine" : "FAILED");',
+    "sum - FAILED",
+  ],
+])("a failed test is blamed where %s", async (_, command, text, name) => {
+  const { proofOf } = await prepared({ ...GOOD, "test/add.js": text }, { overrides: { test: command } });
+  expect((await proofOf(TIDY)).outcome).toBe("passed");
+  expect(await proofOf(BROKEN)).toMatchObject({
+    outcome: "failed",
+    cause: `\`${command}\` exits with 0, but tells of a failed test: ${name}`,
+  });
+});

@@ -253,3 +253,8 @@ test("a login shell keeps the job's tools, and an output may be given in the old
       ],
     }),
   ));
+
+test("a repository whose only check needs Docker is worked on, unchecked", async () => {
+  const files = { ...LIBRARY, ...packageJson({ test: "docker run --rm suite" }), ...workflow({ test: ["npm test"] }) };
+  expect((await (await prepared(files)).proofOf(TIDY)).outcome).toBe("unchecked");
+});
