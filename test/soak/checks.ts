@@ -209,9 +209,10 @@ export function openChecks(soak, ceilings) {
     /** A restored outbox does not know what has been delivered since. */
     mayComeAgain: (message) => delivered.set(/^Message-ID: (.*)$/im.exec(message)?.[1], "in doubt"),
 
-    afterSessionStart() {
+    afterSessionStart(role) {
       if (soak.terminal.paused) fail("pause", "a session started during a pause");
-      if (soak.blinks > 0) fail("absence", "a session started");
+      // The mentor reads outcomes, and needs no repository.
+      if (soak.blinks > 0 && role !== "mentor") fail("absence", `a session started as ${role}`);
       // Nothing on the machine can tell a jump ahead from a day in which it was off.
       const ageOf = ({ at, believed }) => Math.max(soak.clock.now() - at, soak.machineTime() - believed);
       const day = soak.model.meter.filter((session) => !session.forgotten && ageOf(session) <= DAY - METER_LAG);

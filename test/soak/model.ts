@@ -76,7 +76,7 @@ export function openModel(soak) {
         return { lines: [], outcome: limit };
       }
       model.meter.push({ at, usd, believed: soak.machineTime() });
-      soak.checks.afterSessionStart();
+      soak.checks.afterSessionStart(role);
       const lines = [`$ env\nCLAUDE_CODE_OAUTH_TOKEN=${MODEL_TOKEN}`, "Thinking. ".repeat(3000)];
       const hangs = role === "worker" && model.mishaps.shift()?.(task)?.hangs;
       soak.clock.advance(hangs ? timeoutMs : draw.below(3 * MINUTE));
