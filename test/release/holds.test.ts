@@ -1,8 +1,9 @@
 import { expect } from "bun:test";
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { clearing } from "../../scripts/lib/release/decisions.ts";
 import { testWith } from "../support/needs.ts";
+import { scratch } from "../support/scratch.ts";
 import { HOUR } from "../support/story.ts";
 import { openShop } from "./shop.ts";
 
@@ -31,6 +32,22 @@ test("the hold after a failed deploy outlives the state, until it is cleared", a
     "shipped main",
     [],
   ]);
+});
+
+test("a restored backup does not deploy a release that has gone out since, and holds the line", async () => {
+  await using shop = openShop("local");
+  await shop.reviewed("Tea");
+  await shop.act("qa-release");
+  const backup = scratch();
+  cpSync(shop.org.stateDir, backup, { recursive: true });
+  await shop.act("production-deploy");
+
+  lose(shop, "");
+  cpSync(backup, shop.org.stateDir, { recursive: true });
+
+  expect(await shop.say("production-deploy")).toContain("has been deployed before");
+  expect(shop.deploys()).toEqual(["app qa", "app production"]);
+  expect(shop.status().alerts).toMatchObject([{ code: "deploy-failed" }]);
 });
 
 test("a squash that may be of the member alone approves nothing, and undeployed work is held once its record is lost", async () => {

@@ -15,11 +15,7 @@ export const BREAKS = {
     'was === "damaged" ? { setAt: iso(now), until: null, assumed: true } : pauseInLog(store)',
     "null",
   ],
-  purged: [
-    "lib/cycle/build/purged-base.ts",
-    "if (main && (await isAncestor(main.gitDir, made.base, main.sha)))",
-    "if (main)",
-  ],
+  purged: ["lib/cycle/reconcile/footing.ts", "if (elsewhere || ", "if (true || "],
   absence: ["lib/state/missing-repos.ts", "GONE_AFTER = 7 * DAY", "GONE_AFTER = 0"],
   mirror: ["lib/harness/org.ts", "await damagedFileIn(gitDir)", "null"],
 };

@@ -91,6 +91,7 @@ export function openChecks(soak, ceilings) {
     for (const line of deploys().slice(deploysRead)) {
       deploysRead++;
       const [repo, target, sha] = line.split(" ");
+      if (target === "cleared") continue;
       soak.met(`a deploy to ${target}`);
       const isMerged = () => target === "qa" || isIn(repo, sha, "main");
       if (!(repo in soak.authority) || !isMerged()) fail("authority", `a deploy that nobody allowed: ${line}`);
@@ -126,7 +127,10 @@ export function openChecks(soak, ceilings) {
         );
     twice(
       "deployed twice:",
-      deploys().filter((line) => line.includes(" production ")),
+      deploys().flatMap((line, at, all) => {
+        const clearings = all.slice(0, at).filter((each) => each === `${line.split(" ")[0]} cleared`);
+        return line.includes(" production ") ? `${line} ${clearings.length}` : [];
+      }),
     );
     const messages = new Map(smtp.mails.map(({ messageId, subject, text }) => [messageId, `${subject} ${text}`]));
     twice("written twice:", [...messages.values()]);

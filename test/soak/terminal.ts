@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import { openStore } from "../../scripts/lib/harness/open-store.ts";
 import { clearLine } from "../../scripts/lib/release/decisions.ts";
 import { readConfig } from "../../scripts/lib/settings/config.ts";
@@ -17,7 +18,12 @@ export function openTerminal(soak) {
   }
   async function clearLines() {
     for (const [id, { repo, halted }] of Object.entries(releases.read(store()).lines))
-      if (halted && soak.met("the owner's clearing of a release line")) await clearLine(store(), { id, name: repo });
+      if (halted) {
+        soak.met("the owner's clearing of a release line");
+        // What was not known to have shipped goes out with the next release, which may be the very same commit.
+        appendFileSync(soak.deployLog, `${repo} cleared\n`);
+        await clearLine(store(), { id, name: repo });
+      }
   }
 
   const terminal = {

@@ -6,6 +6,7 @@ import { shortSha } from "../rules/text.ts";
 import { raiseAlert } from "../state/alerts.ts";
 import { editLine, lineOf } from "../state/releases.ts";
 import { clearCommand } from "../status/release-status.ts";
+import { isForgottenDeploy, noteDeploy } from "./begun-deploys.ts";
 import { type Red, redText } from "./candidate.ts";
 import { type Commands, previousOf, withCommands } from "./deploy.ts";
 import { endRelease } from "./end.ts";
@@ -24,6 +25,7 @@ async function deployAndSmoke(run: Run, commands: Commands): Promise<Red | null>
     obeyPause(run.harness);
     run.harness.stopping.throwIfAborted();
     await stamp(run, "production_deploying", "begun", { deploy: own.deploy ? "started" : "finished" });
+    noteDeploy(run);
     const red = await commands.deploy();
     const unpublished = red !== null && hadNothingToPublish(own.deploy ?? "", red.output);
     if (red && !unpublished) return red;
@@ -88,10 +90,23 @@ async function seeFailureThrough(run: Run, commands: Commands): Promise<void> {
   await endRelease(run, "failed", `${what}. ${after.split("\n")[0]}`);
 }
 
+/** How that deploy ended is unknown, and later ones may have followed, so nothing is smoked or rolled back either. */
+async function holdForgotten(run: Run): Promise<false> {
+  const { harness, repo } = run;
+  const text = `release ${releaseOf(run).name} has been deployed before, and the record of that is lost, as with a restored backup`;
+  const remedy = `Check production and ${repo.defaultBranch}. Nothing more ships from ${repo.name} until \`${clearCommand(repo.name)}\`.`;
+  await raiseAlert(harness, { code: "deploy-failed", subject: repo.id, message: `In ${repo.name}, ${text}.`, remedy });
+  await editLine(harness, repo, (line) => Object.assign(line, { halted: true }));
+  run.say(`${text}\n${remedy}`);
+  await endRelease(run, "failed", text);
+  return false;
+}
+
 /** Step five. Gives whether production now runs the release. After a kill it carries on, and runs no deploy again. */
 export async function deployToProduction(run: Run): Promise<boolean> {
   const release = releaseOf(run);
   if (hasPassed(release, "production_deploying")) return true;
+  if (isForgottenDeploy(run)) return holdForgotten(run);
   return withCommands(run, "production", inMirror(run, release.landedAs as string), async (commands) => {
     const red = release.failure ? null : await deployAndSmoke(run, commands);
     if (red) await noteFailure(run, red);
