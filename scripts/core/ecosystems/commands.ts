@@ -22,6 +22,8 @@ export interface Commands {
   packageName?(tree: Tree): Promise<string>;
   /** Whether a line of output says that the tests of this member of a workspace begin. */
   startsTests?(line: string, member: { dir: string; name: string }): boolean;
+  /** The folder of a package into which its usual set-up installs programs. */
+  programsIn?: string;
   /** Variables that make its runner name each test. */
   testEnv?: Record<string, string>;
   /** Its package manager fetches while it builds, so CI has no step for that and the usual set-up comes first. */

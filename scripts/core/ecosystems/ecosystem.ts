@@ -23,7 +23,6 @@ export interface Ecosystem {
   trim?(cache: string, tree: Tree, lockfiles: readonly string[]): Promise<void>;
   /** The programs that a package needs, by conda-forge's names, each as `name` or `name=VERSION` as its files write it. */
   tools(tree: Tree): Promise<string[]>;
-  hasTests(tree: Tree): Promise<boolean>;
   /** The programs that its verdicts depend on. A stored verdict is void once one of them comes, goes or moves. */
   programs: readonly string[];
   /** Matches a line of output which shows that code did not compile or import. */
@@ -51,7 +50,11 @@ interface Tests {
   skips: RegExp;
   runners: readonly Runner[];
   /** For source files that hold their own tests. Null where the two versions have the same tests. */
-  inline?: { files: RegExp; withTestsOf(tests: string, code: string): string | null };
+  inline?: {
+    files: RegExp;
+    found(tree: Tree): Promise<boolean>;
+    withTestsOf(tests: string, code: string): string | null;
+  };
 }
 
 /** What decides what the checks do. */

@@ -11,6 +11,14 @@ export function looksLikeTest(path: string): boolean {
   return !isTestData(path) && (TEST_NAME.test(path) || (within !== undefined && !HELPER.test(within)));
 }
 
+/** The folder that holds a file's folder of tests, if nothing but that folder's name makes it a test. */
+export function testedFolder(path: string): string | undefined {
+  const match = /^(.*?)\/?(?<![^/])(?:tests?|specs?)\//i.exec(path);
+  return match && !TEST_NAME.test(path) && !isTestData(path) && !/(^|\/)test_|Tests?\.\w+$/.test(path)
+    ? match[1] || "."
+    : undefined;
+}
+
 export const isTestData = (path: string): boolean => TEST_DATA.test(path);
 
 export const isAmongTests = (path: string): boolean => TEST_FOLDER.test(path) || isTestData(path);

@@ -39,6 +39,8 @@ export const forgetBase = (context: ProofContext, project: Project): void =>
   rmSync(recordOf(context, project), { force: true });
 
 function lifetime({ usable, results, missingTools, recipe }: Known): number {
+  // What was built before the deadline is in the warm cache now.
+  if (results.some(({ lacked }) => lacked === "time")) return RETRY_UNUSABLE;
   if (!usable || recipe.leftOut.some(({ reason }) => reason.endsWith("could not be fetched"))) return RETRY_UNUSABLE;
   const isGreen = missingTools.length === 0 && worthTelling(results).every(({ status }) => status === "passed");
   return isGreen ? Number.POSITIVE_INFINITY : RETRY_NOT_GREEN;

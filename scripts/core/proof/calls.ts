@@ -87,7 +87,8 @@ export const flatten = (calls: readonly CallTree[]): CallTree[] =>
 /** These neither check nor build. */
 const CHORES =
   /^(echo|printf|cat|ls|pwd|dirname|export|unset|set|mkdir|chmod|sed -i|touch|cp|mv|ln|rm|tar|unzip|which|true|sleep|printenv|uname|popd|fi|done|esac|curl|wget|(docker run.* (-d|--detach)|systemctl|service|\/etc\/init\.d\/\S+|apt|apt-get|apt-key|add-apt-repository|brew|git (config|clone|fetch|init|checkout|submodule|log|rev-parse))|\S+ (--version|-v|-V|version)$)( |$)/;
-const UPLOADS = /\b(codecov|coveralls|goveralls|codacy-coverage|cc-test-reporter)\b/;
+const UPLOADS =
+  /^(((npx|bunx|uvx|pnpm|yarn|bash|sh|python3?|uv run)( exec| dlx| -\w+)* )?(\S*\/)?(codecov|coveralls|goveralls|codacy-coverage|cc-test-reporter)|curl .*codecov\.io)\b/;
 const LINTS =
   /^(exit|grep|diff|git diff|git status) |^node (-c|--check)|^\S+ -n \S+$|(?<![a-z])(\w*lint\w*|\w*fmt|format|prettier|biome|clippy|vet|tsc|tsd|type-?check|typing|mypy|pyright|ruff|black|flake8|isort|xo|standard|rubocop|shellcheck|staticcheck|knip|typos|pre-commit)(?![a-z])/;
 const TESTS =
@@ -101,10 +102,19 @@ export const installs = ({ line }: Call): boolean =>
   ECOSYSTEMS.some(({ commands }) => commands.installs?.test(line)) ||
   /^bundle( install|$)|^git (clone|fetch|submodule)/.test(line);
 
+export const uploads = ({ line }: Call): boolean => UPLOADS.test(line);
+
+/** Whether a command fetches dependencies, for which it may reach GitHub. */
+export const fetches = (call: Call): boolean => installs(call) || /^(curl|wget) /.test(call.line);
+
+/** One that only prints, or sets a variable. */
+export const doesNothing = ({ line }: Call): boolean =>
+  /^(echo|printf|pwd|export|set|true|printenv|uname|fi|done|esac)( |$)/.test(line);
+
 function roleOfCall(call: CallTree): Role {
   const { inner, words } = call;
   const line = call.line.replace(/^sudo( -\S+| \w+=\S+)* /, "");
-  if (installs({ ...call, line }) || CHORES.test(line) || (UPLOADS.test(line) && inner.length === 0)) return "setup";
+  if (CHORES.test(line) || (inner.length === 0 && (installs({ ...call, line }) || UPLOADS.test(line)))) return "setup";
   if (/^(\[\[?|test)$/.test(words[0] ?? "")) return "lint";
   // Flags such as `--tests` or `--no-run` say what is built.
   const said = line.replace(/--(no-)?tests\b|--all-targets|latest|--format\S*( \w+)?/g, "");

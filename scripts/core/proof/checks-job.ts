@@ -1,4 +1,5 @@
 import { listFiles, type Revision } from "../../lib/git/revision.ts";
+import { provideTools } from "../jobs/tools.ts";
 import type { ChecksResult } from "./check-result.ts";
 import { type Checkout, canShare, closeCheckout, openCheckout, untrackedIn } from "./checkout.ts";
 import type { Project, ProofContext } from "./context.ts";
@@ -45,6 +46,8 @@ export async function runChecks(context: ProofContext, job: ChecksJob): Promise<
   const isWholeBase = job.of === "base" && !job.only;
   return withScratch(context, project, async (scratch) => {
     const files = /hashfiles\(/i.test(JSON.stringify(jobs)) ? await listFiles(revision) : [];
+    // A download is paid for once, and must not eat the time of the checks.
+    for (const { tools } of jobs) await provideTools(context, tools);
     const deadline = performance.now() + job.timeoutMs;
     const run: Run = {
       project,

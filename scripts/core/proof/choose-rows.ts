@@ -1,3 +1,4 @@
+import { doesNothing } from "./calls.ts";
 import type { Row } from "./from-ci.ts";
 import { identityOf } from "./make-step.ts";
 import type { LeftOut, RecipeJob, Step } from "./recipe.ts";
@@ -14,17 +15,22 @@ function signatures(row: Row, setUp: boolean, versions = versionsOf(row)): strin
   const spellings = versions
     .flatMap((version) => [version, version.replace(/[.-]/g, "")].flatMap((each) => [`py${each}`, each]))
     .sort((a, b) => b.length - a.length);
-  const installed = row.steps.filter(
-    ({ role, calls }) =>
-      setUp && role === "setup" && calls.some(({ line }) => / (install|add|i|update) .*\w[@=]/.test(line)),
-  );
-  const before = installed
+  const before = (setUp ? row.steps.filter(shapesChecks) : [])
     .map(({ command }) => command.replace(/([@=~^]|--precise )['"]?(v?\d[\w.*-]*|latest|next|beta|rc)/g, "$1"))
     .join();
-  return checks(row).map((step) =>
+  // A job that only installs shows that much, at least.
+  const steps = checks(row).length > 0 ? checks(row) : row.steps.filter(({ calls }) => !calls.every(doesNothing));
+  return steps.map((step) =>
     spellings.reduce((text, version) => text.replaceAll(version, "#"), before + identityOf(step, row, step.role)),
   );
 }
+
+/** Set-up that writes files or variables, or installs some version of its own choosing. */
+const shapesChecks = ({ role, command, calls, chore }: Step): boolean =>
+  role === "setup" &&
+  !chore &&
+  (/> *(?!\/dev\/null|&|"?\$\{?GITHUB_STEP)\S/.test(command) ||
+    calls.some(({ line }) => /^(cp|mv|sed|ln|rm) | (install|add|i|update) .*\w[@=]/.test(line)));
 
 /** All their versions are taken out of each, since a script may name one of them whichever row it is run for. */
 function repeats(row: Row, others: readonly Row[]): boolean {
@@ -66,7 +72,7 @@ export async function chooseRows(
 
   const kept: Row[] = [];
   const leftOut: LeftOut[] = [];
-  const seen = new Set<string>();
+  const seen = new Map<string, Row>();
   const wholeJob = (row: Row, reason: string, counts: boolean): void => {
     leftOut.push({
       what: "",
@@ -86,6 +92,8 @@ export async function chooseRows(
       !(otherVersion && repeats(row, siblings));
     if (!isNew && (siblings.length > 0 || !isUsedByOthers(row, runnable))) {
       if (siblings.length === 0 || !otherVersion) leftOut.push(...row.leftOut);
+      for (const standIn of signatures(row, !otherVersion).flatMap((signature) => seen.get(signature) ?? []))
+        standIn.paths = eitherFilter([standIn, row]);
     } else if (siblings.length >= MAX_ROWS_OF_A_JOB)
       wholeJob(row, `only ${MAX_ROWS_OF_A_JOB} rows of a matrix are run`, true);
     else {
@@ -95,7 +103,8 @@ export async function chooseRows(
         ...(takes(row, runnable) && { takes: true }),
       });
       leftOut.push(...row.leftOut);
-      for (const signature of [...signatures(row, true), ...signatures(row, false)]) seen.add(signature);
+      for (const signature of [...signatures(row, true), ...signatures(row, false)])
+        seen.set(signature, kept.at(-1) as Row);
     }
   }
 
@@ -106,7 +115,9 @@ export async function chooseRows(
     said.add(row.source);
     const onlyThere = checks(row).some(
       ({ role, calls }) =>
-        /test|lint/.test(role) && calls.every(({ line }) => !ran.has(line) && !/fix|write/.test(line)),
+        /test|lint/.test(role) &&
+        calls.some((call) => !ran.has(call.line) && !doesNothing(call)) &&
+        !calls.some(({ line }) => /(--|:)(fix|write)\b/.test(line)),
     );
     wholeJob(
       row,
@@ -118,9 +129,13 @@ export async function chooseRows(
   const once = Map.groupBy(leftOut, ({ what, reason, job }) => `${what || job}\n${reason}`);
   return {
     kept: kept.sort((a, b) => place(a) - place(b)),
-    leftOut: [...once.values()].map(([first]) => first as LeftOut),
+    leftOut: [...once.values()].map((same) => ({ ...(same[0] as LeftOut), paths: eitherFilter(same) })),
   };
 }
+
+/** What stands for several jobs has to run whenever any of them would. */
+const eitherFilter = ([first, ...others]: readonly { paths: string[] }[]): string[] =>
+  first && others.every(({ paths }) => Bun.deepEquals(paths, first.paths)) ? first.paths : ["**"];
 
 const readsOutputOf = (reader: Row, { steps }: Row): boolean =>
   steps.some(

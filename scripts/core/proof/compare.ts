@@ -26,6 +26,8 @@ export function isWorse(base: CheckResult | undefined, head: CheckResult, sameTe
   if (!base || head.lacked === "time" || head.lacked === "condition") return false;
   if (head.status === "passed")
     return sameTests && (Boolean(newlySwallowed(base, head)) || (testsPassed(base) > 0 && testsRun(head) === 0));
+  // It is the change that makes CI run this step, so CI would be red for it.
+  if (base.lacked === "condition") return isRed(head.status);
   if (base.status !== "failed") return base.status === "passed";
   if (head.status === "timeout" || (head.broken && !base.broken)) return true;
   if (testsRun(base) === 0) return false;

@@ -2,7 +2,7 @@ import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { type Service, serviceKind } from "../jobs/services.ts";
 import { shown } from "../workflows/expressions.ts";
 import type { CiJob } from "../workflows/jobs.ts";
-import { type CallTree, callsOf, roleOf } from "./calls.ts";
+import { type CallTree, callsOf, roleOf, uploads } from "./calls.ts";
 import { ciStep, folderOf, type Source, withoutRunnerOnly } from "./make-step.ts";
 import { type Call, type LeftOut, prepares, type RecipeJob, type Step } from "./recipe.ts";
 
@@ -110,6 +110,7 @@ export async function rowOf(source: Source, job: CiJob): Promise<Row> {
   ];
   return {
     name: job.name,
+    origin: "ci",
     source: job.source,
     steps,
     tools,
@@ -128,6 +129,4 @@ export async function rowOf(source: Source, job: CiJob): Promise<Row> {
   };
 }
 
-const onlyUploads = ({ role, calls }: Step): boolean =>
-  role === "setup" &&
-  calls.some(({ line }) => /\b(codecov|coveralls|goveralls)\b/.test(line) && !/ (install|add|i) /.test(line));
+const onlyUploads = ({ role, calls }: Step): boolean => role === "setup" && calls.some(uploads);

@@ -31,7 +31,11 @@ const jobOf = ({ jobs }: Recipe, key: string): string | null =>
   jobs.find(({ steps }) => steps.some((step) => step.key === key && step.origin === "ci"))?.name ?? null;
 
 /** The checks that are not green, though not through the change. */
-export function checkGaps(recipe: Recipe, results: readonly CheckResult[]): Gap[] {
+export function checkGaps(
+  recipe: Recipe,
+  results: readonly CheckResult[],
+  before: ReadonlyMap<string, CheckResult>,
+): Gap[] {
   return results
     .filter(({ status }) => status !== "passed")
     .map((result) => {
@@ -40,7 +44,7 @@ export function checkGaps(recipe: Recipe, results: readonly CheckResult[]): Gap[
         tests && testsRun(result) > 0 ? ` (${tests.counts.failed} of ${count(testsRun(result), "test")})` : "";
       const refused = refusedHosts.length > 0 ? `, and the sandbox refused ${refusedHosts.join(", ")}` : "";
       const how = isRed(status)
-        ? `is red on the base too${which}${refused}`
+        ? `${before.get(key)?.status === "skipped" ? "is red, and could not be run on the base" : "is red on the base too"}${which}${refused}`
         : `did not run: ${inert(result.lacked === "network" ? gist(detail) : detail).replace(/^It/, "it")}`;
       return { text: `${code(briefCommand(command))} ${how}.`, job: jobOf(recipe, key) };
     });
@@ -56,7 +60,7 @@ export function toolGaps(recipe: Recipe, missing: ChecksResult["missingTools"]):
     const what = instead
       ? `${code(instead)} stood in for ${code(tool)}`
       : `${code(tool.replace("apt:", ""))}, which CI installs with apt-get, is left out`;
-    const isCi = recipe.jobs.some(({ name, steps }) => name === job && steps.some(({ origin }) => origin === "ci"));
+    const isCi = recipe.jobs.some(({ name, origin }) => name === job && origin === "ci");
     return { text: `${what}: ${inert(reason)}.`, job: isCi ? job : null, counts: !FLOATING.test(tool) };
   });
 }

@@ -11,7 +11,16 @@ import { type Row, rowOf } from "./from-ci.ts";
 import { ownStep, type Source, withKeys } from "./make-step.ts";
 import { withOwnersKeys } from "./owners-keys.ts";
 import { type Found, findPackages } from "./packages.ts";
-import type { LeftOut, Origin, Recipe, RecipeJob, Step, Written } from "./recipe.ts";
+import {
+  checksOf,
+  type LeftOut,
+  type Origin,
+  type Recipe,
+  type RecipeJob,
+  runsTests,
+  type Step,
+  type Written,
+} from "./recipe.ts";
 import { remoteReader } from "./remote-workflows.ts";
 import { findSuites } from "./suites.ts";
 
@@ -108,6 +117,7 @@ async function defaultsJob(source: Source, packages: readonly Found[], onlyTests
 
 const plainJob = (name: Origin, steps: Step[], tools: readonly string[]): RecipeJob => ({
   name,
+  origin: name,
   steps,
   tools: mergeTools(tools),
   services: [],
@@ -183,15 +193,16 @@ export async function makeRecipe(context: ProofContext, project: Project): Promi
   } else if (afterMerge && jobs.length > 0)
     notes.push("No workflow starts on a pull request, so those of the default branch are run.");
 
+  const hasChecks = checksOf({ jobs }).length > 0;
   const untested = packages.filter(
-    (found) => jobs.length === 0 || (found.checks.some(({ role }) => role === "test") && !isTestedBy(jobs, found)),
+    (found) => !hasChecks || (found.checks.some(({ role }) => role === "test") && !isTestedBy(jobs, found)),
   );
-  if (jobs.length === 0 || untested.length > 0) jobs.push(await defaultsJob(source, untested, jobs.length > 0));
+  if (!hasChecks || untested.length > 0) jobs.push(await defaultsJob(source, untested, hasChecks));
   ({ jobs, leftOut } = await withOwnersKeys(source, { jobs, leftOut }, overrides, await setupSteps(source, packages)));
   if (written && overrides.test === undefined) {
     const isKept = ({ origin, command }: Step): boolean => origin !== "defaults" || !written.replaces.includes(command);
     jobs = [
-      ...jobs.map((job) => (job.name === "defaults" ? { ...job, steps: job.steps.filter(isKept) } : job)),
+      ...jobs.map((job) => (job.origin === "defaults" ? { ...job, steps: job.steps.filter(isKept) } : job)),
       await writtenJob(source, project, written, packages),
     ];
   }
@@ -207,7 +218,7 @@ export async function makeRecipe(context: ProofContext, project: Project): Promi
 
   /** Where jobs differ, one that tests decides. */
   function needsOf(from: readonly RecipeJob[], setup: readonly (readonly string[])[]): Recipe["copy"] {
-    const testsLast = from.toSorted((a, b) => Number(hasTests(a)) - Number(hasTests(b)));
+    const testsLast = from.toSorted((a, b) => Number(runsTests(a)) - Number(runsTests(b)));
     return {
       setup: [...submodules.map(({ command }) => [command]), ...(overrides.setup ? [overrides.setup] : setup)].flatMap(
         (commands) => (commands.length > 0 ? [[...commands]] : []),
@@ -225,7 +236,7 @@ export async function makeRecipe(context: ProofContext, project: Project): Promi
     notes,
     suites: source.suites,
     copy: needsOf(
-      jobs.filter(({ name }) => name !== "writer"),
+      jobs.filter(({ origin }) => origin !== "writer"),
       usual,
     ),
     agentsCopy: needsOf(jobs, [...usual, written?.setup ?? []]),
@@ -239,5 +250,3 @@ export async function makeRecipe(context: ProofContext, project: Project): Promi
     ciCalls,
   };
 }
-
-const hasTests = ({ steps }: RecipeJob): boolean => steps.some(({ role }) => role === "test");

@@ -81,9 +81,10 @@ export async function ownStep(
     { script: [command], shell: "sh {0}", dir: [], env: {} },
     { name: origin, env: {}, checkout: [] },
   );
-  // An owner who names their tests among the checks has tests all the same.
-  const tests = origin === "owner" && role === "lint" && step.role === "test";
-  return { ...step, command, origin, role: tests ? "test" : role, ...(inPackage && { package: inPackage }) };
+  // One of the owner's `checks` may be a test, or may build what the tests need.
+  const own =
+    origin === "owner" && role === "lint" && step.role !== "lint" ? (step.role === "test" ? "test" : "other") : role;
+  return { ...step, command, origin, role: own, ...(inPackage && { package: inPackage }) };
 }
 
 /** What makes two steps the same, whichever job or row each stands in. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { briefCommand } from "../../lib/rules/proof.ts";
 import { belongsToTests, definesChecks, isTestFile, mixesChecks } from "../ecosystems/index.ts";
+import { testedFolder } from "../ecosystems/test-files.ts";
 import { testsRun } from "./check-result.ts";
 import { newlyFailing } from "./compare.ts";
 import { type Diff, mixedFiles, overlay } from "./overlay.ts";
@@ -38,9 +39,13 @@ function checkScripts(recipe: Recipe): Set<string> {
 
 export async function checkEdits(recipe: Recipe, diff: Diff): Promise<CheckEdits> {
   const scripts = checkScripts(recipe);
-  const whole = diff.paths.filter(
+  const named = diff.paths.filter(
     (path) => belongsToTests(path) || scripts.has(path) || (definesChecks(path) && !mixesChecks(path)),
   );
+  // `src/spec/` may well be source. Putting it back with the tests would hide what was done to it.
+  const roots = [undefined, ".", ...recipe.suites.map(({ dir }) => dir)];
+  const certain = named.filter((path) => roots.includes(testedFolder(path)));
+  const whole = named.length === diff.paths.length && certain.length > 0 ? certain : named;
   const mixed = await mixedFiles(
     { ...diff, paths: diff.paths.filter((path) => !whole.includes(path)) },
     diff.head,

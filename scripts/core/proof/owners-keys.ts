@@ -1,7 +1,7 @@
 import { installs } from "./calls.ts";
 import type { Overrides } from "./context.ts";
 import { ownStep, type Source } from "./make-step.ts";
-import type { LeftOut, Recipe, RecipeJob, Role, Step } from "./recipe.ts";
+import { type LeftOut, type Recipe, type RecipeJob, type Role, runsTests, type Step } from "./recipe.ts";
 
 type Checks = Pick<Recipe, "jobs" | "leftOut">;
 
@@ -26,8 +26,10 @@ export async function withOwnersKeys(
     own(checks ?? [], "lint"),
     own([test ?? ""], "test"),
   ]);
-  const hasTests = ({ steps }: RecipeJob): boolean => steps.some(({ role }) => role === "test");
-  const main = linters.length + tests.length > 0 ? (jobs.find(hasTests) ?? jobs[0]) : undefined;
+  const main =
+    linters.length + tests.length > 0
+      ? (jobs.find(runsTests) ?? jobs.find(({ origin }) => origin === "defaults") ?? jobs[0])
+      : undefined;
   const replaced: LeftOut[] = [];
 
   function keyFor(step: Step, job: RecipeJob): string | null {
@@ -35,9 +37,7 @@ export async function withOwnersKeys(
       return setup && (step.origin === "defaults" ? step.calls.length > 0 : step.calls.some(installs)) ? "setup" : null;
     if (step.role === "test") return test === undefined ? null : "test";
     const preparesTests =
-      step.role === "other" &&
-      test === undefined &&
-      hasTests({ ...job, steps: job.steps.slice(job.steps.indexOf(step)) });
+      step.role === "other" && test === undefined && runsTests({ steps: job.steps.slice(job.steps.indexOf(step)) });
     return checks && !preparesTests ? "checks" : null;
   }
 
@@ -52,6 +52,7 @@ export async function withOwnersKeys(
           paths: job.paths,
           tests: false,
           counts: false,
+          byOwner: true,
         });
       return !key;
     });
@@ -68,12 +69,13 @@ export async function withOwnersKeys(
 
   const isReplaced = ({ tests, what }: LeftOut): boolean =>
     tests ? test !== undefined : checks !== undefined && (what !== "" || test !== undefined);
-  const useful = changed.filter(
-    ({ steps, gives, name }) =>
-      steps.some(({ role }) => role !== "setup") ||
-      name === "defaults" ||
-      (gives && changed.some(({ takes }) => takes)),
-  );
+  // A job whose checks were all replaced has no more use for its set-up.
+  const isEmptied = (job: RecipeJob, at: number): boolean =>
+    job.origin === "ci" &&
+    job.steps.every(({ role }) => role === "setup") &&
+    (checks !== undefined || jobs[at]?.steps.some(({ role }) => role !== "setup") === true) &&
+    !(job.gives && changed.some(({ takes }) => takes));
+  const useful = changed.filter((job, at) => !isEmptied(job, at));
   return {
     jobs: useful,
     leftOut: [...leftOut.map((entry) => ({ ...entry, counts: entry.counts && !isReplaced(entry) })), ...replaced],

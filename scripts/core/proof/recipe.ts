@@ -33,6 +33,7 @@ export interface Step extends CiStep {
 export interface RecipeJob {
   /** For a job of CI, the name of its check on the forge. */
   name: string;
+  origin: Origin;
   steps: Step[];
   tools: string[];
   services: Service[];
@@ -58,6 +59,7 @@ export interface LeftOut {
   tests: boolean;
   /** False if it checks nothing, is for another system, or is replaced by the owner's own settings. */
   counts: boolean;
+  byOwner?: true;
 }
 
 /** The tests of one package, or those in a language that no package here is in. */
@@ -110,13 +112,15 @@ export interface Recipe {
   ciCalls: Call[];
 }
 
-export const stepsOf = ({ jobs }: Pick<Recipe, "jobs">): Step[] => [
+export const stepsOf = ({ jobs }: { jobs: readonly RecipeJob[] }): Step[] => [
   ...new Map(jobs.flatMap(({ steps }) => steps).map((step) => [step.key, step])).values(),
 ];
 
 /** The steps that have to pass. */
-export const checksOf = (recipe: Pick<Recipe, "jobs">): Step[] =>
+export const checksOf = (recipe: { jobs: readonly RecipeJob[] }): Step[] =>
   stepsOf(recipe).filter(({ role, mayFail }) => role !== "setup" && !mayFail);
+
+export const runsTests = ({ steps }: Pick<RecipeJob, "steps">): boolean => steps.some(({ role }) => role === "test");
 
 /** Linters and tests are taken to leave nothing behind that another job would mind. */
 export const prepares = ({ role }: Pick<Step, "role">): boolean => role !== "lint" && role !== "test";

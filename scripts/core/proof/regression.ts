@@ -19,8 +19,8 @@ const isCode = (path: string): boolean => OTHER_CODE.test(path) || ECOSYSTEMS.so
 export async function proveByGreen(trial: Trial, results: Results): Promise<Regression | null> {
   const better = (): CheckResult[] =>
     [...results.values()].filter((result) => isBetter(trial.before.get(result.key), result));
-  // It may have been red by chance. A check that hung is not waited for again.
-  await trial.recheck(better().flatMap(({ key }) => (trial.before.get(key)?.status === "failed" ? key : [])));
+  // It may have been red by chance, or slow only while the cache was cold.
+  await trial.recheck(better().map(({ key }) => key));
   const [mended] = better();
   if (!mended || trial.outOfTime) return null;
   const [test] = mended.status === "passed" ? [] : newlyFailing(mended, trial.before.get(mended.key) as CheckResult);
@@ -82,6 +82,8 @@ export async function proveByTest(
       reason = "The test does not compile or import on the base, so it was not seen to fail.";
     else if (result.missingFiles.some((name) => newFiles.includes(name)))
       reason = "The test fails on the base only for want of a file that the change adds.";
+    else if (after && testsRun(after) > 0 && !result.tests?.counts.failed)
+      reason = "The check fails on the base, but no test was seen to fail in it.";
     else
       return {
         proven: true,

@@ -20,5 +20,5 @@ export function runIn(
 }
 
 /** Puts a Python package's own tools first, in whichever folder the command goes on to. */
-export const withVenv = (copy: WorkingCopy, command: string): string =>
+const withVenv = (copy: WorkingCopy, command: string): string =>
   copy.env.PIP_CACHE_DIR ? `PATH=".venv/bin:$PWD/.venv/bin:$PATH"\n${command}` : command;

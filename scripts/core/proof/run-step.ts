@@ -1,11 +1,10 @@
 import { posix } from "node:path";
 import type { Shell } from "../jobs/open-shell.ts";
-import type { WorkingCopy } from "../jobs/working-copy.ts";
+import { fetches } from "./calls.ts";
 import type { CheckResult } from "./check-result.ts";
 import { parseHandover } from "./hosted-runner.ts";
 import { outputReader } from "./read-output.ts";
 import type { Step, Suite } from "./recipe.ts";
-import { withVenv } from "./run-command.ts";
 
 /** What a step hands to those after it. */
 interface Handover {
@@ -21,7 +20,7 @@ export interface StepRun {
 }
 
 /** A step with its expressions evaluated. */
-interface ReadyStep {
+export interface ReadyStep {
   step: Step;
   script: string;
   /** As the sandbox sees it. */
@@ -47,7 +46,6 @@ const JUNIT_FILES = `find . \\( -name node_modules -o -name .git \\) -prune -o -
 
 export async function runStep(
   shell: Shell,
-  copy: WorkingCopy,
   clone: string,
   suites: readonly Suite[],
   { step, script, dir, env, path, timeoutMs }: ReadyStep,
@@ -56,18 +54,11 @@ export async function runStep(
   const reader = outputReader(step, suites, clone);
   const handover: Handover = { env: {}, outputs: {}, path: [] };
   const ran = await shell.run({
-    argv: [
-      "sh",
-      "-c",
-      wrapper(step, mark),
-      "sh",
-      step.origin === "ci" ? script : withVenv(copy, script),
-      posix.normalize(dir),
-    ],
+    argv: ["sh", "-c", wrapper(step, mark), "sh", script, posix.normalize(dir)],
     cwd: ".",
     env,
     path,
-    github: step.role === "setup",
+    github: step.role === "setup" && (step.origin !== "ci" || step.calls.some(fetches)),
     timeoutMs,
     onLine(line) {
       // The older way to give an output, which GitHub still takes.

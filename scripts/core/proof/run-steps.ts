@@ -10,7 +10,7 @@ import { RUNNER, runnerVariables } from "./hosted-runner.ts";
 import { withoutRunnerOnly } from "./make-step.ts";
 import { ecosystemsNamed } from "./packages.ts";
 import type { Recipe, RecipeJob, Step } from "./recipe.ts";
-import { runStep, type StepRun } from "./run-step.ts";
+import { type ReadyStep, runStep, type StepRun } from "./run-step.ts";
 import { TIDY } from "./working-copy.ts";
 
 /** What the jobs of one run share. */
@@ -37,6 +37,15 @@ const outOfTime = (step: Step): StepRun => ({ result: notRun(step, "time", "ther
 const passedOver = (step: Step): StepRun => ({ result: notRun(step, "condition", "its `if` is false") });
 const unready = (step: Step, setup: string): StepRun => ({ result: notRun(step, "setup", `set-up failed: ${setup}`) });
 
+/** An expression can fail, as `fromJSON` does on the output of a step that failed. */
+function evaluated<T>(work: () => T): T | Error {
+  try {
+    return work();
+  } catch (error) {
+    return error as Error;
+  }
+}
+
 /** Of a step that several jobs run, a failure stands, and any result stands over none. */
 function record({ steps, results }: Run, step: Step, { result, handover }: StepRun): void {
   const outcome = result.lacked === "condition" ? "skipped" : result.status === "passed" ? "success" : "failure";
@@ -49,7 +58,9 @@ function record({ steps, results }: Run, step: Step, { result, handover }: StepR
 /** Records a job that is not to be started, and says whether this is one. */
 export function passOver(run: Run, job: RecipeJob): boolean {
   const isLate = performance.now() >= run.deadline;
-  if (!isLate && (!job.condition || evaluate(job.condition, { steps: run.steps }, run.files))) return false;
+  const { condition } = job;
+  const holds = !condition || evaluated(() => evaluate(condition, { steps: run.steps }, run.files));
+  if (!isLate && holds) return false;
   for (const step of job.steps) record(run, step, isLate ? outOfTime(step) : passedOver(step));
   return true;
 }
@@ -72,35 +83,51 @@ export async function runSteps(context: ProofContext, run: Run, checkout: Checko
   const fixed = { ...PLAIN, ...runnerVariables(run, inside, workspace) };
   const rendered = (env: Record<string, Text>, known: Variables): Variables =>
     Object.fromEntries(Object.entries(env).map(([name, text]) => [name, render(text, { steps, env: known }, files)]));
-  const handed = { env: rendered(job.env, fixed), path: [] as string[] };
+  const handed = { env: {} as Variables, path: [] as string[] };
+  const ecosystems = ecosystemsNamed(recipe.ecosystems).map(({ commands }) => commands);
+  // Relative too, for a step that goes on to a package's own folder.
+  const installedBySetup = ecosystems.flatMap(({ programsIn }) =>
+    programsIn ? [programsIn, join(clone, programsIn)] : [],
+  );
   /** The first set-up that failed, by its package. CI's own belongs to none. */
   const failedSetup = new Map<string | undefined, string>();
 
-  async function attempt(step: Step): Promise<StepRun> {
-    const own = rendered(step.env, { ...handed.env, ...fixed });
-    const contexts = { steps, env: { ...handed.env, ...own, ...fixed } };
-    const blocker = failedSetup.get("*") ?? (step.package && failedSetup.get(step.package));
-    const timeoutMs = Math.min(context.checkTimeoutMs, run.deadline - performance.now());
-    if (blocker) return unready(step, blocker);
-    if (timeoutMs <= 0) return outOfTime(step);
-    if (step.condition && !evaluate(step.condition, contexts, files)) return passedOver(step);
-    if (step.role !== "setup") context.progress(`${project.name}: ${briefCommand(step.command)}`);
-
+  /** Null if its `if` is false. */
+  function ready(step: Step): Omit<ReadyStep, "timeoutMs"> | null {
+    const ofJob = { ...rendered(job.env, fixed), ...handed.env };
+    const declared = { ...ofJob, ...rendered(step.env, { ...ofJob, ...fixed }) };
+    const contexts = { steps, env: { ...declared, ...fixed } };
+    if (step.condition && !evaluate(step.condition, contexts, files)) return null;
     const isCi = step.origin === "ci";
-    const verbose = ecosystemsNamed(step.role === "test" ? recipe.ecosystems : []).map(
-      ({ commands }) => commands.testEnv ?? {},
-    );
-    const ran = await runStep(shell, copy, clone, recipe.suites, {
+    const verbose = step.role === "test" ? ecosystems.map(({ testEnv = {} }) => testEnv) : [];
+    return {
       step,
       script: render(step.script, contexts, files),
       dir: posix.resolve(isCi ? workspace : clone, render(step.dir, contexts, files)),
       env: {
-        ...[...verbose, { ...handed.env, ...own }].reduce(withVariables, copy.env),
+        ...[...verbose, declared].reduce(withVariables, copy.env),
         ...(isCi || step.calls.length === 0 ? fixed : PLAIN),
       },
-      path: [...(isCi ? [join(inside, RUNNER, "bin")] : []), ...handed.path],
-      timeoutMs,
-    });
+      path: [
+        ...(isCi ? [join(inside, RUNNER, "bin")] : []),
+        ...(!isCi || job.steps.some(isOwnSetup) ? installedBySetup : []),
+        ...handed.path,
+      ],
+    };
+  }
+
+  async function attempt(step: Step): Promise<StepRun> {
+    const blocker = failedSetup.get("*") ?? (step.package && failedSetup.get(step.package));
+    const timeoutMs = Math.min(context.checkTimeoutMs, run.deadline - performance.now());
+    if (blocker) return unready(step, blocker);
+    if (timeoutMs <= 0) return outOfTime(step);
+    const made = evaluated(() => ready(step));
+    if (!made) return passedOver(step);
+    if (made instanceof Error)
+      return { result: notRun(step, "setup", `one of its expressions failed: ${made.message}`) };
+    if (step.role !== "setup") context.progress(`${project.name}: ${briefCommand(step.command)}`);
+
+    const ran = await runStep(shell, clone, recipe.suites, { ...made, timeoutMs });
     const { result } = ran;
     if (result.status === "timeout" && timeoutMs < context.checkTimeoutMs) return outOfTime(step);
     if (result.status === "timeout" && run.stopsAtHang) run.deadline = 0;

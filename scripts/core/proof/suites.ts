@@ -33,9 +33,8 @@ export function suitesFor(path: string, suites: readonly Suite[]): Suite[] {
 
 export async function findSuites(tree: Tree): Promise<Suite[]> {
   const suites: Suite[] = [];
-  for (const { name: ecosystem, manifests, commands, tests, hasTests: findsTests } of ECOSYSTEMS.filter(
-    ({ tests }) => tests,
-  )) {
+  for (const { name: ecosystem, manifests, commands, tests } of ECOSYSTEMS) {
+    if (!tests) continue;
     const files = tree.files.filter((path) => manifests.includes(posix.basename(path)) && !NO_PACKAGE.test(path));
     const dirs = [...new Set(files.map((path) => posix.dirname(path)))].slice(0, MAX_PACKAGES);
     for (const dir of dirs) {
@@ -43,9 +42,10 @@ export async function findSuites(tree: Tree): Promise<Suite[]> {
         !dirs.some((other) => other !== dir && isIn(other, dir) && isIn(posix.join(dir, path), other));
       const view = tree.under(dir);
       const own = view.files.filter(isOwn);
-      const inline = own.some((path) => tests?.inline?.files.test(path)) && (await findsTests(view));
+      const { inline } = tests;
       const hasTests =
-        own.some((path) => tests?.isTest(path) && !/fixtures?|node_modules|vendor\//.test(path)) || Boolean(inline);
+        own.some((path) => tests.isTest(path) && !/fixtures?|node_modules|vendor\//.test(path)) ||
+        Boolean(inline && own.some((path) => inline.files.test(path)) && (await inline.found(view)));
       suites.push({
         id: `${ecosystem}:${dir}`,
         dir,
@@ -107,6 +107,7 @@ export async function suitesOfCalls(
 }
 
 const PATHS = /[\w@./-]+\.\w{1,5}\b/g;
+const SKIPS = /\.py s+( |$)|↓|\bSKIP(PED)?\b/;
 const PASSES = /[✓✔√]|\bPASS(ED)?\b|^ *ok\b|\.py \.+[^FE]*$/;
 
 /** Watches a step's output, to tell afterwards whose tests it ran. */
@@ -134,7 +135,7 @@ export function suiteWatcher(
           ? [posix.relative(clone, path)]
           : dirs.map((dir) => posix.join(dir, path)))
           for (const { id } of suitesFor(from, suites)) {
-            mentioned.add(id);
+            if (!SKIPS.test(line)) mentioned.add(id);
             if (PASSES.test(line)) passing.add(id);
           }
     },

@@ -108,13 +108,14 @@ export async function replay(context: ProofContext, base: Base | Unusable, offer
   if (!results.some(({ suites }) => suites.length > 0))
     return refuse("its command was not seen to run the repository's tests");
   const withFault = (await runChecks(context, { ...job, revision: faulty })).results.at(-1);
-  if (withFault?.status !== "failed") return refuse("the tests do not catch its planted fault");
+  if (withFault?.status !== "failed" || (!withFault.broken && withFault.tests?.counts.failed === 0))
+    return refuse("the tests do not catch its planted fault");
   if (withFault.broken) return refuse("its planted fault does not compile, so no test was seen to catch it");
 
   const idle = base.results.filter(
     (result) => result.status !== "passed" && testsRun(result) === 0 && result.role !== "lint",
   );
-  const defaults = base.recipe.jobs.find(({ name }) => name === "defaults")?.steps ?? [];
+  const defaults = base.recipe.jobs.find(({ origin }) => origin === "defaults")?.steps ?? [];
   const suites = [...new Set(paths.flatMap((path) => suitesFor(path, recipe.suites).map(({ id }) => id)))];
   // A default is only a guess. One that ran nothing gives way, if it was a guess at what the offer now tests.
   const replaced = defaults.filter(

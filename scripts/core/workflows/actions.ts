@@ -9,12 +9,12 @@ export interface StandIn {
   /** How the script is named to people. Set for one that only moves files about, and so is no check. */
   chore?: string;
   dir?: string;
-  /** What every one of its outputs reads as. */
-  outputs?: string;
+  /** What one of its outputs reads as. */
+  output?(name: string): string;
   publishes?: true;
 }
 
-/** Gives an input, or nothing if it is absent or only the run can tell. */
+/** Gives an input, or nothing if it is absent. */
 type Input = (name: string) => string;
 
 const tool = (name: string, version: string): string => (version ? `${name}=${version}` : name);
@@ -147,10 +147,10 @@ const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn][] 
     () => ({ publishes: true }),
   ],
   // Every path counts as changed, so that the jobs behind a filter are run.
-  [/paths-filter|changed-files/, () => ({ outputs: "true" })],
+  [/paths-filter|changed-files/, () => ({ output: (name) => String(!name.startsWith("only_")) })],
   // These check nothing.
   [
-    /cache|upload|cov|coveralls|codeclimate|label|stale|comment|harden-runner|alls-green|merge|dependabot\/|notif|slack|discord|report|test-results|summary|annotat|matcher|skip-duplicate|cancel|disk-space|lite-action|first-interaction|assign|setup-(mold|buildx-action|qemu-action)/,
+    /^(codecov|coverallsapp|codacy|dependabot|slackapi|step-security)\/|\/([\w-]+-)?(cache|sccache|ccache|labeler|label|stale|comment|alls-green|auto-?merge|merge-dependabot|notify|test-reporter|junit-report|test-results?|test-summary|problem-matchers?|skip-duplicate-actions|cancel-workflow|free-disk-space|lite|first-interaction|auto-assign|upload-[\w-]+|setup-(mold|buildx|qemu))(-action)?(\/[\w-]+)?$/,
     () => ({}),
   ],
   [/\/setup-([a-z\d-]+)$/, (input, _, name) => setsUp(name.replace(/.*\/setup-/, ""))(input)],

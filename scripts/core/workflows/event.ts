@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { type Binding, later, type Value } from "./expressions.ts";
+import { type Binding, later } from "./expressions.ts";
 import { type Fields, fields, items } from "./parse.ts";
 
 /** The repository that a workflow is read for. */
@@ -76,7 +76,7 @@ export function eventContexts({ owner, name, defaultBranch }: Repository, event:
       tool_cache: later("env.RUNNER_TOOL_CACHE"),
     },
     secrets: (secret) => later(`secrets.${secret.replace(/[^\w-]/g, "_")}`),
-    vars: {},
+    vars: (variable) => later(`secrets.variable-${variable.replace(/[^\w-]/g, "_")}`),
   };
 }
 
@@ -115,8 +115,14 @@ export interface Trigger {
 }
 
 /** How a pull request starts a workflow, by opening or by the push of its branch. Null if no change starts it. */
-export function triggerOf(on: Value | undefined, defaultBranch: string): Trigger | null {
+export function triggerOf({ on, jobs }: Fields, defaultBranch: string): Trigger | null {
   const events = on && fields(on) === on ? fields(on) : Object.fromEntries(items(on).map((name) => [name, null]));
+  // Such a workflow checks a change only if it goes out of its way to check the change out.
+  if (
+    "pull_request_target" in events &&
+    /"ref":"[^"]*(pull_request\.head|refs\/pull|head_ref)/.test(JSON.stringify(jobs))
+  )
+    events.pull_request ??= events.pull_request_target ?? null;
   const [pull, push] = [fields(events.pull_request), fields(events.push)];
   const types = items(pull.types ?? "opened");
   if (

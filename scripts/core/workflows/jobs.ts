@@ -17,7 +17,7 @@ import {
 } from "./expressions.ts";
 import { matrixRows } from "./matrix.ts";
 import { type Fields, fields, items, parseFile } from "./parse.ts";
-import { addSteps, type Steps } from "./steps.ts";
+import { addSteps, needOf, type Steps } from "./steps.ts";
 
 /** One row of one job, as a pull request would start it. */
 export interface CiJob extends Omit<Steps, "services"> {
@@ -94,7 +94,7 @@ export async function readJobs(tree: Tree, repository: Repository, readRemote: R
     };
     try {
       const workflow = parseFile("workflow", path, yaml);
-      const { event, ...trigger } = triggerOf(workflow.on, repository.defaultBranch) ?? { event: null };
+      const { event, ...trigger } = triggerOf(workflow, repository.defaultBranch) ?? { event: null };
       if (event)
         await addWorkflow(jobs, workflow, {
           ...call,
@@ -151,7 +151,7 @@ async function addJob(
   // Where it cannot be told whether a job runs, it does.
   const waits = condition !== true && !mentions(condition.parts, "unknown") ? expressionOf(condition) : undefined;
   if (waits && condition !== true && !mentions(condition.parts, "steps") && !evaluate(waits)) {
-    jobs.push(skip(call, source, call.namePrefix + id, "it needs a secret", "unknown"));
+    jobs.push(skip(call, source, call.namePrefix + id, needOf(waits), "unknown"));
     return { result: "success", outputs: UNKNOWN_OUTPUTS };
   }
 

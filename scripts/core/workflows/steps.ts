@@ -78,6 +78,7 @@ export interface Place {
 }
 
 const MAX_DEPTH = 9;
+const MAX_STEPS = 1000;
 const SHELLS: Record<string, string> = {
   "": "bash -e {0}",
   bash: "bash --noprofile --norc -eo pipefail {0}",
@@ -86,7 +87,19 @@ const SHELLS: Record<string, string> = {
 };
 const UNKNOWN: Binding = { outputs: (): Binding => later("unknown.output"), outcome: later("unknown.outcome") };
 
-const string = (value: Value | undefined): string => settled(textOf(value)) ?? "";
+const knownText = (value: Value | undefined): string => settled(textOf(value)) ?? "";
+
+/** Carries an expression through the plain strings of a stand-in. */
+const marked = (part: Text[number]): string =>
+  typeof part === "string" ? part : `\0${encodeURIComponent(part.expression)}\0`;
+const unmarked = (text: string): Text =>
+  text.split("\0").map((part, at) => (at % 2 ? { expression: decodeURIComponent(part) } : part));
+
+/** The variables of a repository's settings on GitHub are as unknown here as its secrets, and go the same way. */
+export const needOf = (what: unknown): string =>
+  JSON.stringify(what).includes("secrets.variable-")
+    ? "it needs a variable that is set on GitHub"
+    : "it needs a secret";
 
 const isEmptySecret = (text: Text): boolean =>
   text.some((part) => mentions([part], "secrets") && render([part]) === "");
@@ -114,7 +127,8 @@ export async function addSteps(job: Steps, list: Value | undefined, place: Place
   });
   for (const [at, step] of items(list).map(fields).entries()) {
     const env = { ...place.inherited.env, ...fields(resolve(step.env, scopeWith(place.inherited.env))) };
-    const id = string(step.id);
+    if (job.steps.length + job.omitted.length > MAX_STEPS) throw new Error(`it has over ${MAX_STEPS} steps`);
+    const id = knownText(step.id);
     const result = await addStep(job, step, `${place.prefix}/${id || at}`, env, { ...place, scope: scopeWith(env) });
     if (id) known[id] = result;
   }
@@ -126,7 +140,7 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
   const { scope, inherited, defaults } = place;
   const condition = resolveCondition(step.if, scope);
   if (condition === false) return { outcome: "skipped", conclusion: "skipped" };
-  const uses = string(step.uses);
+  const uses = knownText(step.uses);
   const script = textOf(resolve(step.run, scope));
   const omit = (reason: string): Binding => {
     job.omitted.push({
@@ -139,14 +153,14 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
   const inputs = fields(resolve(step.with, scope));
   const standIn = /^(\.\/|actions\/checkout@|$)/.test(uses)
     ? undefined
-    : standInFor(uses, (name) => string(valueUnder(inputs, name)));
+    : standInFor(uses, (name) => textOf(valueUnder(inputs, name)).map(marked).join(""));
   const conditions = [...inherited.conditions];
   if (condition !== true) {
     const expression = expressionOf(condition);
     const waitsForRun = mentions(condition.parts, "steps") || mentions(condition.parts, "env");
     const skip = (reason: string): Binding => (standIn && (!standIn.script || standIn.chore) ? UNKNOWN : omit(reason));
     if (mentions(condition.parts, "unknown")) return skip("it depends on a step that is not run");
-    if (!waitsForRun && !evaluate(expression)) return skip("it needs a secret");
+    if (!waitsForRun && !evaluate(expression)) return skip(needOf(expression));
     conditions.push(`(${expression})`);
   }
   const mayFail = inherited.mayFail || resolve(step["continue-on-error"], scope) === true;
@@ -162,7 +176,8 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
     const needed = [...Object.entries(texts), ...named.map(([name, value]) => [name, textOf(value)] as const)].filter(
       ([name]) => !/^(GITHUB|GH|NPM|NODE_AUTH|TURBO|NX_CLOUD_ACCESS|CODECOV)_TOKEN$/.test(name),
     );
-    if ([own.script, ...needed.map(([, text]) => text)].some(isEmptySecret)) return omit("it needs a secret");
+    const lacking = [own.script, ...needed.map(([, text]) => text)].find(isEmptySecret);
+    if (lacking) return omit(needOf(lacking));
     job.steps.push({
       ...own,
       env: texts,
@@ -181,27 +196,27 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
   const bash = SHELLS.bash as string;
 
   if (!uses) {
-    const name = string(resolve(step.shell ?? defaults.shell, scope));
+    const name = knownText(resolve(step.shell ?? defaults.shell, scope));
     // As a login shell, Debian's bash would reset PATH and lose the job's tools.
     const shell = name.includes("{0}") ? name.replace(/^\S*bash\b/, "$& --noprofile") : SHELLS[name];
     const dir = textOf(resolve(step["working-directory"] ?? defaults["working-directory"], scope));
     return shell ? add({ script, shell, dir }) : omit(`its shell is ${name}`);
   }
   if (uses.startsWith("actions/checkout@")) {
-    const other = string(inputs.repository);
+    const other = knownText(inputs.repository);
     if (!other || other.toLowerCase() === place.repository.toLowerCase()) {
       job.checkout = textOf(inputs.path);
       return { outcome: "success" };
     }
-    const path = string(inputs.path) || ".";
-    const fetch = `git fetch -q --depth=1 ${shellLine([`https://github.com/${other}`, string(inputs.ref) || "HEAD"])}`;
+    const path = knownText(inputs.path) || ".";
+    const fetch = `git fetch -q --depth=1 ${shellLine([`https://github.com/${other}`, knownText(inputs.ref) || "HEAD"])}`;
     const clone = `git init -q ${shellLine([path])} && cd ${shellLine([path])} && ${fetch} && git checkout -q FETCH_HEAD`;
     return path === "."
       ? omit(`it checks out ${other} in place of this repository`)
       : add({ script: [clone], shell: bash, dir: [] });
   }
   if (uses.startsWith("./")) {
-    const checkout = `${posix.normalize(string(new Template(job.checkout)))}/`;
+    const checkout = `${posix.normalize(knownText(new Template(job.checkout)))}/`;
     const dir = posix.normalize(`${uses}/`).replace(checkout === "./" ? "" : checkout, "");
     const yaml =
       (await place.read(posix.join(dir, "action.yml"))) || (await place.read(posix.join(dir, "action.yaml")));
@@ -215,14 +230,14 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
     const given: Fields = Object.fromEntries(
       Object.entries<Value>({ ...Object.fromEntries(usual), ...inputs }).map(([name, value]) => [
         name,
-        value instanceof Template ? value : string(value),
+        value instanceof Template ? value : knownText(value),
       ]),
     );
     const { using, steps, main } = fields(action.runs);
     const path = new Template([{ expression: "env.GITHUB_WORKSPACE" }, `/${posix.normalize(uses)}`]);
-    if (string(using).startsWith("node"))
+    if (knownText(using).startsWith("node"))
       return add(
-        { script: [shellLine(["node", posix.join(uses, string(main))])], shell: bash, dir: [] },
+        { script: [shellLine(["node", posix.join(uses, knownText(main))])], shell: bash, dir: [] },
         inputVariables(given, "-"),
       );
     if (using !== "composite") return omit("it needs Docker");
@@ -243,12 +258,20 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
   }
   if (!standIn) return mayFail ? UNKNOWN : omit("heartbeat does not run this action");
   if (standIn.publishes && conditions.length === 0) job.publishes = uses.replace(/@.*/, "");
-  job.tools.push(...(standIn.tools ?? []));
+  // A version that only the run can tell is left to the repository's own files.
+  job.tools.push(
+    ...(standIn.tools ?? []).map((tool) => tool.replace(/=.*\0.*/s, "")).filter((tool) => !tool.includes("\0")),
+  );
   job.services.push(...(standIn.services ?? []));
   if (standIn.script) {
     const { chore } = standIn;
-    const own = { script: [standIn.script], shell: bash, dir: [standIn.dir ?? ""], ...(chore && { chore }) };
+    const own = {
+      script: unmarked(standIn.script),
+      shell: bash,
+      dir: unmarked(standIn.dir ?? ""),
+      ...(chore && { chore }),
+    };
     add(own, chore ? inputVariables({ name: null, path: null, pattern: null, ...inputs }) : {});
   }
-  return { outputs: () => standIn.outputs ?? "", outcome: "success", conclusion: "success" };
+  return { outputs: (name) => standIn.output?.(name) ?? "", outcome: "success", conclusion: "success" };
 }

@@ -15,13 +15,17 @@ export interface Tree {
 
 export async function openTree(revision: Revision): Promise<Tree> {
   const all = await listFiles(revision);
-  const view = (dir: string): Tree => {
+  const [views, texts] = [new Map<string, Tree>(), new Map<string, Promise<string | null>>()];
+  const view = (dir: string): Tree => views.getOrInsertComputed(dir, makeView);
+  const read = (path: string): Promise<string | null> =>
+    texts.getOrInsertComputed(path, () => readFileAt(revision, path));
+  const makeView = (dir: string): Tree => {
     const files = dir === "." ? all : all.filter((f) => f.startsWith(`${dir}/`)).map((f) => f.slice(dir.length + 1));
     const known = new Set(files);
     return {
       files,
       has: (...paths) => paths.some((path) => known.has(path)),
-      read: async (path) => (known.has(path) && (await readFileAt(revision, posix.join(dir, path)))) || "",
+      read: async (path) => (known.has(path) && (await read(posix.join(dir, path)))) || "",
       grep: async (pattern, pathspec) => {
         const args = ["grep", "-IhoE", "-e", pattern, revision.sha, "--", posix.join(dir, pathspec)];
         const { stdout } = await tryGit(revision.gitDir, args, { env: { GIT_LITERAL_PATHSPECS: "0" } });

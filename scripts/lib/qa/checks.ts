@@ -5,11 +5,11 @@ import { code, count, fenced, paragraphs } from "../rules/text.ts";
 import { finding, hindered, type Phase, type QaFinding, ran, skipped } from "./report.ts";
 
 const MAX_NAMED = 10;
-/** The owner's `checks` have no role, and a type checker counts as a linter elsewhere. */
+/** A type checker counts as a linter elsewhere. */
 const BUILDS = /\b(build|compile|type-?check|types|tsc|mypy|pyright|cargo check)\b/;
 
 function findingOf({ role, command, detail, broken, tests }: CheckResult): QaFinding {
-  const blocks = role !== "lint" || broken || BUILDS.test(command);
+  const blocks = (role !== "lint" && role !== "other") || broken || BUILDS.test(command);
   const name = briefCommand(command);
   // The end of a long run's output seldom says which test it was.
   const failed = [...new Set(tests?.failed)].slice(0, MAX_NAMED);

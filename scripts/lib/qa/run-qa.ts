@@ -58,7 +58,7 @@ async function buildAndTest(
   return { phases, base, built: { copy, tracked: await listFiles(head), isPlain: recipe.ecosystems.length === 0 } };
 }
 
-const buildsSite = ({ role, origin }: Step): boolean => role === "build" || (role === "lint" && origin === "owner");
+const buildsSite = ({ role, origin }: Step): boolean => role === "build" || (role === "other" && origin === "owner");
 
 async function examine(
   subject: Subject,

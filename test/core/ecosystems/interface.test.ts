@@ -7,6 +7,7 @@ import {
   isTestFile,
   withChecksOf,
 } from "../../../scripts/core/ecosystems/index.ts";
+import { findSuites } from "../../../scripts/core/proof/suites.ts";
 import { openTree } from "../../../scripts/lib/git/tree.ts";
 import { looksLikeLockfile } from "../../../scripts/lib/rules/paths.ts";
 import { makeRepository } from "../../support/repository.ts";
@@ -86,6 +87,11 @@ test.each([
 
 test("a package has tests if it has a test file, or tests in its source", async () => {
   const tree = await treeOf({
+    ...Object.fromEntries(
+      ["inline/Cargo.toml", "none/Cargo.toml", "none/package.json", "files/package.json", "files/go.mod"].map(
+        (path) => [path, ""],
+      ),
+    ),
     "inline/src/lib.rs": "#[tokio::test]\nasync fn a() {}",
     "none/src/lib.rs": "// #[test]\nfn a() {}",
     "none/test/fixtures/a.js": "",
@@ -93,9 +99,7 @@ test("a package has tests if it has a test file, or tests in its source", async 
     "files/a_test.go": "",
   });
   const tested = async (dir) =>
-    (
-      await Promise.all(ECOSYSTEMS.map(async (each) => ((await each.hasTests(tree.under(dir))) ? each.name : [])))
-    ).flat();
+    (await findSuites(tree.under(dir))).flatMap(({ ecosystem, hasTests }) => (hasTests ? ecosystem : []));
   expect(await Promise.all(["inline", "none", "files"].map(tested))).toEqual([["rust"], [], ["node", "go"]]);
 });
 

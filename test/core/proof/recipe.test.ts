@@ -306,3 +306,52 @@ test("files in another language that tests only read are no suite", async () => 
   const files = { ...packageJson({}), "test/find.js": "", "test/tree/a.c": "", "test/tree/a.h": "" };
   expect((await planOf(files)).suites.map(({ id }) => id)).toEqual(["node:."]);
 });
+
+test("rows that set up different things are each run, and a job that stands in for another starts on its paths too", async () => {
+  const steps = ['echo "DB=${{ matrix.db }}" >>"$GITHUB_ENV"', "./test"];
+  expect(
+    (await planOf(workflow({ test: { strategy: { matrix: { db: ["sqlite", "pg"] } }, steps } }))).jobs,
+  ).toHaveLength(2);
+  const filtered = (dir) =>
+    workflow({ types: ["./typecheck", "docker build ."] }, { on: { pull_request: { paths: [`${dir}/**`] } } }, dir);
+  expect(await planOf({ ...filtered("a"), ...filtered("b") })).toMatchObject({
+    jobs: [{ paths: ["**"] }],
+    leftOut: [{ paths: ["**"] }],
+  });
+});
+
+test("a check is not mistaken for an install or an upload", async () => {
+  const steps = [
+    "cargo llvm-cov --codecov",
+    "yarn ci",
+    { uses: "someone/jest-coverage-report-action@v2" },
+    { uses: "Swatinem/rust-cache@v2" },
+  ];
+  const retried = { uses: "nick-fields/retry@v3", with: { command: "${{ github.workspace }}/e2e" } };
+  const plan = await planOf({ ...packageJson({ ci: "jest" }), ...workflow({ test: [...steps, retried] }) });
+  expect(plan.commands).toEqual(["cargo llvm-cov --codecov", "yarn ci", "${{ env.GITHUB_WORKSPACE }}/e2e"]);
+  expect(plan.missing).toEqual(["someone/jest-coverage-report-action: heartbeat does not run this action"]);
+});
+
+test("a job that is switched by what cannot be known here is run, or is said to be missing", async () => {
+  const filter = {
+    outputs: { docs: "${{ steps.f.outputs.only_changed }}" },
+    steps: [{ id: "f", uses: "tj-actions/changed-files@v4" }],
+  };
+  const theirs = [
+    { uses: "actions/checkout@v4", with: { ref: "${{ github.event.pull_request.head.sha }}" } },
+    "./fork-tests",
+  ];
+  const plan = await planOf({
+    ...packageJson({ build: "tsc", e2e: "npm run build && jest e2e" }),
+    ...workflow({
+      filter,
+      test: { needs: "filter", if: "needs.filter.outputs.docs != 'true'", steps: ["npm run build", "./test"] },
+      slow: { if: "vars.SLOW == 'true'", steps: ["./slow-tests"] },
+      live: { environment: "live", steps: ["npm run e2e"] },
+    }),
+    ...workflow({ theirs }, { on: "pull_request_target" }, "forks"),
+  });
+  expect(plan.commands).toEqual(["npm run build", "./test", "./fork-tests"]);
+  expect(plan.missing).toEqual(["slow: it needs a variable that is set on GitHub", "live: it has an environment"]);
+});

@@ -207,3 +207,26 @@ test.each([
     cause: `\`${command}\` exits with 0, but tells of a failed test: ${name}`,
   });
 });
+
+test("the owner's checks still prepare for the tests in every experiment", async () => {
+  const built = (...tests) => ({ "test/add.js": suite(...tests).replace("../add.js", "../built.js") });
+  const overrides = { checks: ["cp add.js built.js"], test: "node test/add.js" };
+  const { proofOf } = await prepared({ ...GOOD, ...built(adds(2, 3)) }, { overrides });
+  const proof = await proofOf({ ...TIDY, ...built(adds(2, 3), adds(1, 1)) }, ["test/add.js"]);
+  expect(proof).toMatchObject({
+    outcome: "passed",
+    regression: { reason: expect.stringContaining("passes on the base too") },
+  });
+});
+
+test("a base that was only slow proves no fix", async () => {
+  const { base, proofOf } = await ready({ "test/add.js": suite(adds(2, 3)) });
+  base.results[0].status = "timeout";
+  expect((await proofOf(TIDY, [])).regression.proven).toBe(false);
+});
+
+test("source in a folder that is named like tests is not put back with them", async () => {
+  const moved = (...tests) => ({ "test/add.js": suite(...tests).replace("../add.js", "../src/spec/add.js") });
+  const { proofOf } = await ready({ ...inFolder("src/spec", GOOD), ...moved(adds(2, 3)) });
+  expect((await proofOf({ ...inFolder("src/spec", BROKEN), ...moved(adds(2, 2)) })).oldTestsFailing).toHaveLength(1);
+});

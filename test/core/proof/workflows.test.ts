@@ -258,3 +258,42 @@ test("a repository whose only check needs Docker is worked on, unchecked", async
   const files = { ...LIBRARY, ...packageJson({ test: "docker run --rm suite" }), ...workflow({ test: ["npm test"] }) };
   expect((await (await prepared(files)).proofOf(TIDY)).outcome).toBe("unchecked");
 });
+
+test("a step that checks nothing has to work all the same, after the tests or in a job of its own", async () => {
+  const { proofOf } = await prepared({
+    ...LIBRARY,
+    page: "",
+    logo: "",
+    ...workflow({ test: ["node test/add.js", "cp page /tmp"], pack: ["cp logo /tmp"] }),
+  });
+  expect([(await proofOf({ page: null })).outcome, (await proofOf({ logo: null })).outcome]).toEqual([
+    "failed",
+    "failed",
+  ]);
+});
+
+test("a step that only the change sets off is held against it", async () => {
+  const steps = [
+    { id: "suite", run: "node test/add.js", "continue-on-error": true },
+    { run: "exit 1", if: "steps.suite.outcome == 'failure'" },
+  ];
+  expect((await (await prepared({ ...LIBRARY, ...workflow({ test: steps }) })).proofOf(BREAK)).outcome).toBe("failed");
+});
+
+test("an expression that fails costs only its step", async () => {
+  const steps = ["node test/add.js", { id: "a", run: "false" }, "./use ${{ fromJSON(steps.a.outputs.json).x }}"];
+  const { base } = await prepared({ ...LIBRARY, ...workflow({ test: steps }) });
+  expect(base.results.at(-1)).toMatchObject({
+    status: "skipped",
+    detail: expect.stringContaining("expressions failed"),
+  });
+});
+
+test("CI's tests find what the owner's set-up installed", async () => {
+  const setup = ["mkdir -p .venv/bin && printf '#!/bin/sh' >.venv/bin/suite && chmod +x .venv/bin/suite"];
+  const { base } = await prepared(
+    { "setup.py": "", ...workflow({ test: ["pip install -e .", "suite test"] }) },
+    { overrides: { setup } },
+  );
+  expect(statuses(base)).toEqual({ "suite test": "passed" });
+});

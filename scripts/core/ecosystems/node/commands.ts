@@ -23,7 +23,7 @@ async function expand([program = "", ...rest]: readonly string[], tree: Tree): P
   const names = own.filter((word) => !/^(-|run$|run-script$)/.test(word) && word !== dir);
   const scripts = table(fromJson(await tree.read(posix.join(dir, "package.json"))).scripts);
   const [first = ""] = names;
-  if (program === "npm" && /^(ci|i|install)$/.test(first) && !own.includes("run")) return [];
+  if (!own.includes("run") && (/^(i|install|add)$/.test(first) || (program === "npm" && first === "ci"))) return [];
   const wanted = together
     ? Object.keys(scripts).filter((name) => names.some((glob) => new Bun.Glob(glob).match(name)))
     : Object.keys(scripts).filter((name) => name === (ALIASES[first] ?? first) || isMatch(name, first));

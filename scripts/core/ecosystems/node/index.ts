@@ -33,7 +33,6 @@ export const node: Ecosystem = {
   commands,
   detect,
   tools,
-  hasTests: async (tree) => tree.files.some(isTest),
   tests: {
     isTest,
     declares: /^\s*(await )?(\w+\.)?(it|test)(\.\w+)?\s*\(/,

@@ -53,7 +53,6 @@ export const python: Ecosystem = {
     const usesPoetry = tree.has("poetry.lock") || table(manifest, "tool").poetry;
     return usesPoetry ? [interpreter, tool("poetry", await managedVersion(tree, "poetry"))] : [interpreter];
   },
-  hasTests: async (tree) => tree.files.some(isTest),
   tests: {
     isTest,
     declares: /^\s*(async )?def test/,

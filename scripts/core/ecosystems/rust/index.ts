@@ -37,14 +37,13 @@ export const rust: Ecosystem = {
     const floor = { ...table(manifest, "package"), ...table(manifest, "workspace", "package") }["rust-version"];
     return [tool("rust", channel, await managedVersion(tree, "rust"), typeof floor === "string" && `>=${floor}`)];
   },
-  hasTests: async (tree) => tree.files.some(isTest) || (await tree.grep(INLINE_TEST, "*.rs")).length > 0,
   tests: {
     isTest,
     declares: /#\[(\w+::)?(test|rstest)\b/,
     skips: /#\[ignore\b/,
     runners: RUNNERS,
     support: /\.snap$|(^|\/)proptest-regressions\//,
-    inline: { files: /\.rs$/, withTestsOf },
+    inline: { found: async (tree) => (await tree.grep(INLINE_TEST, "*.rs")).length > 0, files: /\.rs$/, withTestsOf },
   },
   programs: ["cargo", "cargo-clippy", "cargo-nextest", "rustfmt"],
   didNotBuild: /^error: could not compile|^error\[E\d+\]/,

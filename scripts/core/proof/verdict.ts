@@ -1,0 +1,119 @@
+import { briefCommand, type Gap, type Proof } from "../../lib/rules/proof.ts";
+import { code } from "../../lib/rules/text.ts";
+import { spoken } from "../../lib/rules/time.ts";
+import { type CheckResult, type ChecksResult, gist, testsRun, worthTelling } from "./check-result.ts";
+import { newlyFailing, newlySwallowed, testsPassed } from "./compare.ts";
+import { checkGaps, leftOutText, suiteGaps, toolGaps, unrunSuites } from "./gaps.ts";
+import type { LeftOut, Recipe } from "./recipe.ts";
+import type { Results } from "./trial.ts";
+
+/** All that a proof's experiments saw. */
+export interface Seen {
+  recipe: Recipe;
+  paths: readonly string[];
+  /** Of the workflows that the change starts. */
+  leftOut: readonly LeftOut[];
+  missingTools: ChecksResult["missingTools"];
+  before: Results;
+  head: Results;
+  worse: readonly CheckResult[];
+  flaky: Results;
+  /** How the base's own tests went on the new code. */
+  sameTests: Results;
+  oldTestsFailing: readonly string[];
+  isRefactor: boolean;
+  regression: Proof["regression"];
+  /** The deadline, if the proof ran into it. */
+  outOfTimeMs: number | null;
+}
+
+const MAX_TESTS_NAMED = 50;
+
+const nameOf = ({ command }: CheckResult): string => code(briefCommand(command));
+
+function causeOf(worse: CheckResult, before: CheckResult | undefined): string {
+  const swallowed = newlySwallowed(before, worse);
+  if (swallowed) return `${nameOf(worse)} exits with 0, but tells of a failed test: ${swallowed}`;
+  if (worse.status === "passed") return `${nameOf(worse)} no longer runs any test`;
+  const [test] = before?.status === "failed" ? newlyFailing(before, worse) : [];
+  if (test) return `${nameOf(worse)} fails in a test that passes on the base: ${test}`;
+  return `${nameOf(worse)} ${worse.broken ? "no longer builds" : "fails"}: ${gist(worse.detail)}`;
+}
+
+function failureOf({ worse: [first], before, isRefactor, oldTestsFailing }: Seen): string | null {
+  if (first) return causeOf(first, before.get(first.key));
+  if (!isRefactor || oldTestsFailing.length === 0) return null;
+  return `a refactor has to pass the tests as they were, and these fail: ${oldTestsFailing.slice(0, 5).join("; ")}`;
+}
+
+/** The gaps that no job of CI could make up for. */
+function ownGaps(
+  { before, sameTests, leftOut, oldTestsFailing, outOfTimeMs }: Seen,
+  told: readonly CheckResult[],
+): Gap[] {
+  const fewer = [...sameTests.values()].flatMap((result) => {
+    const [was, is] = [testsPassed(before.get(result.key)), testsPassed(result)];
+    return result.status === "passed" && is < was
+      ? `${nameOf(result)} passes ${is} of the base's tests, where the base passes ${was}.`
+      : [];
+  });
+  return [
+    outOfTimeMs !== null && `The proof ran out of time after ${spoken(outOfTimeMs)} (PROOF_TIMEOUT).`,
+    told.length === 0 &&
+      leftOut.every(({ counts }) => !counts) &&
+      "This repository has no checks that heartbeat could find.",
+    oldTestsFailing.length > 0 && "The base's own tests or checks fail on the new code.",
+    ...fewer,
+  ].flatMap((text) => (text ? { text, job: null } : []));
+}
+
+function rowOf(result: CheckResult, { before, worse }: Seen): Proof["checks"][number] {
+  const base = before.get(result.key);
+  const blamed = worse.includes(result);
+  const failing = blamed ? newlyFailing(base, result).slice(0, MAX_TESTS_NAMED) : [];
+  return {
+    command: result.command,
+    base: base?.status ?? "skipped",
+    // A tool that the base had is one that the change took away.
+    head: blamed && result.status !== "timeout" && result.lacked !== "setup" ? "failed" : result.status,
+    detail: blamed && result.status === "passed" ? `${causeOf(result, base)}.` : result.detail,
+    ...(failing.length > 0 && { newlyFailing: failing }),
+  };
+}
+
+export function verdictOn(seen: Seen): Proof {
+  const { recipe, leftOut, oldTestsFailing } = seen;
+  const told = worthTelling([...seen.head.values()]);
+  const unrun = unrunSuites(recipe, told, seen.paths);
+  const tools = toolGaps(recipe, seen.missingTools);
+  const gaps = [
+    ...ownGaps(seen, told),
+    ...suiteGaps(recipe, told, leftOut, unrun),
+    ...checkGaps(recipe, told, seen.before),
+    ...leftOutText(leftOut.filter(({ counts }) => counts)),
+    ...tools.filter(({ counts }) => counts).map(({ text, job }) => ({ text, job })),
+  ];
+  const cause = failureOf(seen);
+  const anyGreen = told.some((result) => result.status === "passed" || result.suites.length > 0);
+  const isChecked = anyGreen && unrun.length === 0 && seen.outOfTimeMs === null;
+  const noted = leftOut.filter(({ counts, what, byOwner }) => !counts && (!what || byOwner));
+  return {
+    outcome: cause ? "failed" : !isChecked ? "unchecked" : gaps.length > 0 ? "partial" : "passed",
+    checks: told.map((result) => rowOf(result, seen)),
+    regression: seen.regression,
+    cause,
+    refusedHosts: [...new Set(told.flatMap(({ refusedHosts }) => refusedHosts))],
+    gaps: cause ? [] : gaps,
+    notes: [
+      ...recipe.notes,
+      ...[...seen.flaky.values()].map(
+        (result) => `${nameOf(result)} failed once with this change, and not in the same way when it was run again.`,
+      ),
+      ...[...tools.filter(({ counts }) => !counts), ...leftOutText(noted)].map(({ text }) => text),
+    ],
+    ...(oldTestsFailing.length > 0 && { oldTestsFailing: oldTestsFailing.slice(0, MAX_TESTS_NAMED) }),
+    hasTests:
+      recipe.suites.some(({ hasTests }) => hasTests) ||
+      told.some((result) => result.role === "test" || testsRun(result) > 0),
+  };
+}
