@@ -144,7 +144,7 @@ test("the shipped tenants are off, and are shown flaky CI, advisories and the up
   org.ci("app", bots, { name: "build", state: "failed", log: "ALWAYS" });
   org.ci("app", bots, { name: "build", state: "failed", log: "ALWAYS" });
   for (const state of ["failed", "passed"]) {
-    org.ci("app", org.head("app"), { state, log: `sorts_by_time ${state}\n##[error]Exit code 1\nCleaning up` });
+    org.ci("app", org.head("app"), { state, log: `sorts_by_time ${state}` });
     org.ci("app", outsiders, { state, log: "STRANGER", fork: true });
   }
   org.advise({
@@ -160,7 +160,7 @@ test("the shipped tenants are off, and are shown flaky CI, advisories and the up
 
   const [flaky, dependencies, ...more] = story.sessions.map(({ prompt }) => prompt);
   expect(flaky).toMatch(
-    /`test` on \w+: 1 failed, 1 passed.*\n\n```text\nsorts_by_time failed\n##\[error\]Exit code 1\n```/,
+    /`test` on \w+: 1 failed, 1 passed.*\n\n```text\nsorts_by_time failed\n##\[error\]Process completed with exit code 1.\n```/,
   );
   expect(dependencies).toContain("time (locked at 0.1.43): affects < 0.2.23, mended in 0.2.23");
   expect(dependencies).toMatch(/Title: `Bump serde to 2`\n.*\n- CI: red \(`build`\)/);
