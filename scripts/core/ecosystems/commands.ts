@@ -12,8 +12,8 @@ export interface Commands {
   programs: RegExp;
   /** One that only fetches or installs. It may reach GitHub. */
   installs?: RegExp;
-  /** One that runs every test file below its folder, and names none. */
-  testsAllBelow?: RegExp;
+  /** One that runs all such files below its folder, and names none. */
+  testsAllBelow?: { command: RegExp; files: RegExp };
   /** The scripts that a command calls by name, such as those of `npm run`. Empty if it is no such command. */
   expand?(words: readonly string[], tree: Tree): Promise<Script[]>;
   /** The tool that a call of a version manager asks for, such as `nodejs=20` for `nvm install 20`. */

@@ -43,6 +43,8 @@ export interface Ecosystem {
 interface Tests {
   /** Whether a file is a test itself, in this language. */
   isTest(path: string): boolean;
+  /** Each folder of a package has tests of its own, which can be run without the others. */
+  byFolder?: true;
   /** What only its tests use, beyond the usual folders. */
   support?: RegExp;
   /** Match a line that declares a test, and one that turns a test off. */

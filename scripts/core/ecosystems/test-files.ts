@@ -1,7 +1,7 @@
 // The habits that most languages share. They also serve those that have no folder here.
 
-const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|__tests__)\/(.*)/is;
-const TEST_NAME = /[._-](test|spec)s?\.\w+$|(^|\/)tests?\.\w+$|\.bats$/;
+const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/(.*)/is;
+const TEST_NAME = /[._-](test|spec)s?\.\w+$|(?<!\b(commands|cli|cmd|bin))(^|\/)tests?([-_][^/]*)?\.\w+$|\.bats$/;
 const TEST_DATA = /(^|\/)((__)?(fixtures|snapshots|mocks)(__)?|test[-_]?data)\//;
 const HELPER = /(^|\/)(_?helpers?|support|utils?|common|setup|(test|spec)[-_]?(helper|util)s?)(\/|\.\w+$)/;
 

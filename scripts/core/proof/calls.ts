@@ -21,6 +21,8 @@ function simpleCommands(script: string): string[][] {
   const commands: string[][] = [];
   for (const line of script
     .replace(/\\\r?\n/g, " ")
+    // The text of a here-document is no command.
+    .replace(/<<-? *['"]?(\w+)['"]?(.*)\n[\s\S]*?^\s*\1$/gm, "$2")
     .replace(/\$\{\{.*?\}\}/g, "$VALUE")
     .replace(/\$\{[^}]*\}?/g, "$VALUE")
     // The test of an `if` only chooses what is run.
@@ -86,7 +88,7 @@ export const flatten = (calls: readonly CallTree[]): CallTree[] =>
 
 /** These neither check nor build. */
 const CHORES =
-  /^(echo|printf|cat|ls|pwd|dirname|export|unset|set|mkdir|chmod|sed -i|touch|cp|mv|ln|rm|tar|unzip|which|true|sleep|printenv|uname|popd|fi|done|esac|curl|wget|(docker run.* (-d|--detach)|systemctl|service|\/etc\/init\.d\/\S+|apt|apt-get|apt-key|add-apt-repository|brew|git (config|clone|fetch|init|checkout|submodule|log|rev-parse))|\S+ (--version|-v|-V|version)$)( |$)/;
+  /^(echo|printf|cat|ls|pwd|dirname|export|unset|set|mkdir|chmod|sed -i|touch|cp|mv|ln|rm|tar|unzip|which|true|sleep|printenv|uname|popd|fi|done|esac|curl|wget|(docker run.* (-d|--detach)|systemctl|service|\/etc\/init\.d\/\S+|apt|apt-get|apt-key|add-apt-repository|brew|git (config|clone|fetch|init|checkout|submodule|log|rev-parse))|\S+ (--version|version)$|(node|npm|pnpm|yarn|bun|ruby|php|gcc|cc|rustc|cargo|python\S*) -[vV]$|gh (pr|issue) (comment|edit|review|merge))( |$)/;
 const UPLOADS =
   /^(((npx|bunx|uvx|pnpm|yarn|bash|sh|python3?|uv run)( exec| dlx| -\w+)* )?(\S*\/)?(codecov|coveralls|goveralls|codacy-coverage|cc-test-reporter)|curl .*codecov\.io)\b/;
 const LINTS =

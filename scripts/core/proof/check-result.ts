@@ -18,8 +18,8 @@ export interface CheckResult {
   detail: string;
   /** It failed to compile or to import, as opposed to running and failing. */
   broken: boolean;
-  /** The names of the files that it says it could not find. */
-  missingFiles: string[];
+  /** The files and the functions that it says it could not find. */
+  missing: string[];
   refusedHosts: string[];
   tests: Omit<TestReport, "passed"> | null;
   /** The failed tests that it told of, though it exited with 0. */
@@ -49,7 +49,7 @@ export const notRun = (
   lacked,
   detail,
   broken: false,
-  missingFiles: [],
+  missing: [],
   refusedHosts: [],
   tests: null,
   suites: [],

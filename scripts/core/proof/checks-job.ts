@@ -24,7 +24,7 @@ export interface ChecksJob {
   of: "base" | "change";
 }
 
-/** The steps to run. Earlier tests stay, since a later step may read what they wrote. */
+/** The steps to run. Any earlier step may have written what a later one reads, but no test needs a linter. */
 function select({ recipe, only }: ChecksJob): RecipeJob[] {
   if (!only) return recipe.jobs;
   const left = new Set(only);
@@ -32,7 +32,8 @@ function select({ recipe, only }: ChecksJob): RecipeJob[] {
     // A step that several jobs share is run in the first of them.
     const wanted = job.steps.filter(({ key }) => left.delete(key));
     const steps = job.steps.slice(0, job.steps.indexOf(wanted.at(-1) as Step) + 1);
-    return { ...job, steps: steps.filter((step) => step.role !== "lint" || step.id || wanted.includes(step)) };
+    const onlyTests = wanted.every(({ role }) => role === "test");
+    return { ...job, steps: steps.filter(({ role, id }) => !onlyTests || role !== "lint" || id) };
   });
   const isNeeded = (at: number): boolean => trimmed.slice(at + 1).some(({ takes, steps }) => takes && steps.length > 0);
   for (const [at, job] of [...recipe.jobs.entries()].reverse()) if (job.gives && isNeeded(at)) trimmed[at] = job;

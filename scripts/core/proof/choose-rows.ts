@@ -5,6 +5,8 @@ import type { LeftOut, RecipeJob, Step } from "./recipe.ts";
 
 const MAX_ROWS_OF_A_JOB = 12;
 
+const SYSTEM_OR_VERSION = /ubuntu-[\w.-]+|--python[ =]\S+|\+(stable|1\.[\d.]+)/g;
+
 const checks = ({ steps }: RecipeJob): Step[] => steps.filter(({ role }) => role !== "setup");
 
 const versionsOf = ({ tools }: RecipeJob): string[] =>
@@ -21,7 +23,10 @@ function signatures(row: Row, setUp: boolean, versions = versionsOf(row)): strin
   // A job that only installs shows that much, at least.
   const steps = checks(row).length > 0 ? checks(row) : row.steps.filter(({ calls }) => !calls.every(doesNothing));
   return steps.map((step) =>
-    spellings.reduce((text, version) => text.replaceAll(version, "#"), before + identityOf(step, row, step.role)),
+    spellings.reduce(
+      (text, version) => text.replaceAll(version, "#"),
+      (before + identityOf(step, row, step.role)).replace(SYSTEM_OR_VERSION, "#"),
+    ),
   );
 }
 

@@ -18,12 +18,12 @@ export interface Row extends RecipeJob {
 }
 
 const PUBLISHES =
-  /^((npm|pnpm|yarn( npm)?|bun|cargo|uv|poetry|pdm|hatch|flit|lerna|changeset|deno|(npx|pnpx|bunx|pnpm \w+) \S+)( -\S+)* publish\b|twine upload|gem push|docker push|git push|gh release|(npx )?semantic-release|goreleaser release|mvn .*\bdeploy|(npx )?(wrangler|netlify|vercel|firebase|flyctl) deploy)(?!.*--(dry-run|snapshot))/;
+  /^((npm|pnpm|yarn( npm)?|bun|cargo|uv|poetry|pdm|hatch|flit|lerna|changeset|deno|(npx|pnpx|bunx|pnpm \w+) \S+)( -\S+)* publish\b|twine upload|gem push|docker push|git push( -\S+)*( origin|$)|gh release|(npx )?semantic-release|goreleaser release|mvn .*\bdeploy|(npx )?(wrangler|netlify|vercel|firebase|flyctl) deploy)(?!.*--(dry-run|snapshot))/;
 const APT = /^(sudo( -\S+| \w+=\S+)* )?(apt|apt-get|add-apt-repository|apt-key)( |$)/;
 const STARTS_SERVICE = /^sudo (?:systemctl start |service |\/etc\/init\.d\/)(postgres|mysql|mariadb|redis)/;
 const NOT_HERE: [RegExp, string][] = [
   [/^sudo /, "it needs root"],
-  [/^(docker|docker-compose|podman) /, "it needs Docker"],
+  [/^(docker|docker-compose|podman) (?!--version)/, "it needs Docker"],
   [/^gh /, "it needs a GitHub token"],
 ];
 const IMAGES: Record<string, string> = { node: "nodejs", python: "python", golang: "go", rust: "rust", ruby: "ruby" };
@@ -85,7 +85,9 @@ export async function rowOf(source: Source, job: CiJob): Promise<Row> {
   let lacksContainer = false;
   for (const step of all) {
     const own = await callsOf(shown(step.script), folderOf(step.dir, job.checkout), source.tree);
-    const publishes = step.calls.find(({ line }) => PUBLISHES.test(line));
+    const publishes = step.calls.find(
+      ({ line }) => PUBLISHES.test(line) && (step.role !== "test" || own.some((call) => call.line === line)),
+    );
     if (publishes)
       skipped ??= { kind: "publishes", reason: `it publishes with ${publishes.line.split(" ", 3).join(" ")}` };
     const started = own.map(startedService);
@@ -95,7 +97,7 @@ export async function rowOf(source: Source, job: CiJob): Promise<Row> {
       (lacksContainer && step.role === "test" ? [null, "it needs what Docker would have started"] : []);
     // Tests that wait for a server which is not there mostly hang.
     lacksContainer ||= Boolean(reason) && own.some(({ line }) => /^docker.* (up|start|-d|--detach)( |$)/.test(line));
-    if (reason && !step.mayFail) leave(step.command, reason, step.role === "setup" ? "other" : step.role);
+    if (reason && !step.mayFail) leave(step.command, reason, step.role);
     const isOptionalCheck = step.mayFail && !step.id && !prepares(step);
     if (!reason && !isOptionalCheck && !onlyUploads(step)) steps.push(step);
   }

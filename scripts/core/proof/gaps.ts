@@ -68,8 +68,9 @@ export function toolGaps(recipe: Recipe, missing: ChecksResult["missingTools"]):
 /** The suites that have tests which a change to these files needs, and that no check was seen to run. */
 export function unrunSuites(recipe: Recipe, results: readonly CheckResult[], paths: readonly string[]): Suite[] {
   const ran = new Set(results.flatMap(({ suites }) => suites));
+  const tested = recipe.suites.filter(({ hasTests }) => hasTests);
   const wanting = paths
-    .map((path) => suitesFor(path, recipe.suites).filter(({ hasTests }) => hasTests))
+    .map((path) => suitesFor(path, tested))
     .filter((suites) => !suites.some(({ id }) => ran.has(id)));
   return [...new Set(wanting.flat())];
 }

@@ -17,7 +17,7 @@ export interface Source {
 
 /** Variables that only suit a hosted runner, or that would undo the sandbox's own. */
 const RUNNER_ONLY =
-  /^(CI|HOME|CARGO_(HOME|TARGET_DIR|INCREMENTAL|TERM_.*|NET_.*)|RUSTUP_.*|RUST_BACKTRACE|RUSTC_WRAPPER|SCCACHE_.*|GO(PATH|CACHE|MODCACHE|PROXY)|(HTTPS?|NO|ALL)_PROXY|.*COLORS?)$/i;
+  /^(HOME|CARGO_(HOME|TARGET_DIR|INCREMENTAL|TERM_.*|NET_.*)|RUSTUP_.*|RUST_BACKTRACE|RUSTC_WRAPPER|SCCACHE_.*|GO(PATH|CACHE|MODCACHE|PROXY)|(HTTPS?|NO|ALL)_PROXY|.*COLORS?)$/i;
 
 export const withoutRunnerOnly = <T>(env: Record<string, T>): Record<string, T> =>
   Object.fromEntries(Object.entries(env).filter(([name]) => /^[A-Za-z_][\w-]*$/.test(name) && !RUNNER_ONLY.test(name)));

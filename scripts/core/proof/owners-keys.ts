@@ -60,11 +60,20 @@ export async function withOwnersKeys(
     const lacking = setup
       ? setups
       : usualSetup.filter(({ command }) => !steps.some((step) => step.command === command));
-    const firstTest = steps.findIndex(({ role }) => role === "test");
     const isNew = ({ command }: Step): boolean => ![...steps, ...tests].some((step) => step.command === command);
-    const all = steps.toSpliced(firstTest < 0 ? steps.length : firstTest, 0, ...linters.filter(isNew));
+    // They stand where the first test did, before any clean-up, and with its variables.
+    const firstTest = job.steps.find(({ role }) => role === "test");
+    const at = firstTest
+      ? steps.filter((step) => job.steps.indexOf(step) < job.steps.indexOf(firstTest)).length
+      : steps.length;
+    const all = steps.toSpliced(
+      at,
+      0,
+      ...linters.filter(isNew),
+      ...tests.map((step) => ({ ...step, env: firstTest?.env ?? {} })),
+    );
     const { condition, ...always } = job;
-    return { ...always, paths: ["**"], steps: [...lacking, ...all, ...tests] };
+    return { ...always, paths: ["**"], steps: [...lacking, ...all] };
   });
 
   const isReplaced = ({ tests, what }: LeftOut): boolean =>

@@ -1,5 +1,6 @@
 import { listFiles, type Revision } from "../../lib/git/revision.ts";
 import type { Proof } from "../../lib/rules/proof.ts";
+import { isTestFile } from "../ecosystems/index.ts";
 import { startsOn } from "../workflows/event.ts";
 import { changedPaths, forkPoint } from "./changed-paths.ts";
 import { notRun } from "./check-result.ts";
@@ -80,6 +81,7 @@ export async function prove(context: ProofContext, base: Base, change: Change): 
   return verdictOn({
     recipe,
     paths: diff.paths,
+    newTests: edits.altersChecks ? [] : [...diff.added].filter(isTestFile),
     leftOut,
     missingTools,
     head,

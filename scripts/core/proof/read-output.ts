@@ -18,12 +18,15 @@ const BROKEN = [
 const NOT_INSTALLED =
   /^error: (no such command: .*|.* is not installed.*)|^\S*python\S*: No module named \w+$|^make.*: \S+: (No such file or directory|Command not found)$/m;
 /** How a runner of the repository's own making tells of a failed test. */
-const SAYS_FAILED = /^(?!.*(\bok\b|\bpass|[✓✔]|\b0 FAIL|FAIL\w*:? +0\b)).*\bFAIL(ED)?\b/;
+const SAYS_FAILED = /^(?!.*(\b0 FAIL|FAIL\w*:? +0\b))(\W*FAIL(ED)?\b|.*(\W\W|:)FAIL(ED)?\W*$)/;
 const MAX_SWALLOWED = 200;
 const NO_FILE = /ENOENT|FileNotFound|NoSuchFile|no such file/i;
-/** How programs tell of a proxy that refused them or could not connect, or of having no network at all. */
+const NO_NAME =
+  /([\w$]+)\)? is not (?:a function|a constructor|defined)|(?:NameError: name|has no attribute|undefined method) ['`](\w+)/;
+/** How programs tell of a proxy that could not connect, or of having no network at all. */
 const NO_NETWORK =
-  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|Bad Gateway|fetch failed)\b|(proxy|tunnel|CONNECT|status|error|code|HTTP)\b.{0,60}\b(403|502)\b|Could not resolve host|failure in name resolution|Network is unreachable|dial tcp|UnknownHost|Failed to (download|fetch)|ProxyError/i;
+  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|E502|fetch failed)\b|(proxy|tunnel|CONNECT)\b.{0,60}\b502\b|502 Bad Gateway|Could not resolve host|failure in name resolution|Network is unreachable|dial tcp|UnknownHost|Failed to (download|fetch)|ProxyError/i;
+const REFUSED = /\bE?403\b|Forbidden/;
 /** A program that ignores the proxy is refused nothing, but names the host that it could not look up. */
 const LOOKED_UP = /getaddrinfo (?:ENOTFOUND|EAI_AGAIN) ([a-z\d][a-z\d.-]{0,99}\.[a-z]+)/;
 
@@ -38,7 +41,7 @@ export function outputReader(
   result(ran: Ran, timeoutMs: number): CheckResult;
 } {
   const [tail, tests, watcher] = [outputTail(), testReader(), suiteWatcher(step, suites, clone)];
-  const [missingFiles, lookedUp, reports] = [new Set<string>(), new Set<string>(), [] as TestReport[]];
+  const [missing, lookedUp, reports] = [new Set<string>(), new Set<string>(), [] as TestReport[]];
   const saidFailed: string[] = [];
   let [broken, offline, barred] = [false, false, ""];
 
@@ -51,8 +54,10 @@ export function outputReader(
     if (host && lookedUp.size < 10) lookedUp.add(host);
     if (step.role === "setup") return;
     broken ||= BROKEN.some((pattern) => pattern.test(line));
-    if (NO_FILE.test(line) && missingFiles.size < 50)
-      for (const path of line.match(/[\w./-]*[./][\w.-]*\w/g) ?? []) missingFiles.add(posix.basename(path));
+    if (NO_FILE.test(line) && missing.size < 50)
+      for (const path of line.match(/[\w./-]*[./][\w.-]*\w/g) ?? []) missing.add(posix.basename(path));
+    const name = NO_NAME.exec(line)?.slice(1).find(Boolean);
+    if (name && missing.size < 50) missing.add(name);
     if (saidFailed.length < MAX_SWALLOWED && SAYS_FAILED.test(line)) saidFailed.push(oneLine(line, 200));
     tests.read(line);
     watcher.read(line);
@@ -87,7 +92,7 @@ export function outputReader(
       status: green ? "passed" : given.ended === "timeout" ? "timeout" : "failed",
       detail,
       broken: broken && !green,
-      missingFiles: green ? [] : [...missingFiles],
+      missing: green ? [] : [...missing],
       refusedHosts,
       tests: seen && { counts: seen.counts, failed: seen.failed },
       ...(green && step.role === "test" && { swallowed: seen?.failed ?? saidFailed }),
@@ -106,7 +111,7 @@ export function outputReader(
           .replace(/^\S*script: (line )?\d+: /, "")
           .slice(0, 200)})`,
       );
-    const named = refusedHosts.filter((host) => offline || output.includes(host));
+    const named = refusedHosts.filter((host) => offline || REFUSED.test(output) || output.includes(host));
     if (named.length === 0 && !offline) return done;
     const cause =
       named.length > 0

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { type Revision, readFileAt } from "../../lib/git/revision.ts";
 import type { Proof } from "../../lib/rules/proof.ts";
 import { briefCommand } from "../../lib/rules/proof.ts";
 import { code } from "../../lib/rules/text.ts";
@@ -28,6 +29,19 @@ export async function proveByGreen(trial: Trial, results: Results): Promise<Regr
     proven: true,
     reason: `${code(test ?? briefCommand(mended.command))} fails on the base, and passes with the fix.`,
   };
+}
+
+/** Whether one of these names is a file that the change adds, or a word that its source did not hold before. */
+async function anyIsNew(
+  names: readonly string[],
+  { added, fork, head }: Diff,
+  sources: readonly string[],
+): Promise<boolean> {
+  if (names.length === 0 || [...added].some((path) => names.includes(posix.basename(path)))) return names.length > 0;
+  const wordsAt = async (revision: Revision): Promise<Set<string>> =>
+    new Set((await Array.fromAsync(sources, (path) => readFileAt(revision, path))).join("\n").match(/[\w$]+/g));
+  const [before, after] = await Promise.all([wordsAt(fork), wordsAt(head)]);
+  return names.some((name) => after.has(name) && !before.has(name));
 }
 
 /** Whether the fix's tests, put on the base without the fix, run and fail there. `named` are their files, as the model gives them. */
@@ -68,7 +82,6 @@ export async function proveByTest(
     revision,
     telling.map(({ key }) => key),
   );
-  const newFiles = [...diff.added].map((path) => posix.basename(path));
   let reason = "The test passes on the base too, so it does not show the bug.";
   for (const result of results.filter(({ key }) => telling.some((check) => check.key === key))) {
     const [before, after] = [trial.before.get(result.key), head.get(result.key)];
@@ -80,8 +93,8 @@ export async function proveByTest(
     else if (result.status === "timeout") reason = "The test does not finish on the base, so it was not seen to fail.";
     else if (result.broken && !before?.broken)
       reason = "The test does not compile or import on the base, so it was not seen to fail.";
-    else if (result.missingFiles.some((name) => newFiles.includes(name)))
-      reason = "The test fails on the base only for want of a file that the change adds.";
+    else if (await anyIsNew(result.missing, diff, fix))
+      reason = "The test fails on the base only for want of a file or a function that the change adds.";
     else if (after && testsRun(after) > 0 && !result.tests?.counts.failed)
       reason = "The check fails on the base, but no test was seen to fail in it.";
     else

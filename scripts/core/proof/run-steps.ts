@@ -31,7 +31,7 @@ export interface Run {
 
 type Variables = Record<string, string>;
 
-const PLAIN = { CI: "true", NO_COLOR: "1" };
+const PLAIN = { NO_COLOR: "1" };
 
 const outOfTime = (step: Step): StepRun => ({ result: notRun(step, "time", "there was no time left for it") });
 const passedOver = (step: Step): StepRun => ({ result: notRun(step, "condition", "its `if` is false") });
@@ -107,6 +107,7 @@ export async function runSteps(context: ProofContext, run: Run, checkout: Checko
       env: {
         ...[...verbose, declared].reduce(withVariables, copy.env),
         ...(isCi || step.calls.length === 0 ? fixed : PLAIN),
+        CI: declared.CI ?? "true",
       },
       path: [
         ...(isCi ? [join(inside, RUNNER, "bin")] : []),
@@ -133,8 +134,9 @@ export async function runSteps(context: ProofContext, run: Run, checkout: Checko
     if (result.status === "timeout" && run.stopsAtHang) run.deadline = 0;
     const absent = result.lacked === "tool" ? copy.tools.missing.filter(({ instead }) => !instead) : [];
     result.detail = [result.detail, ...absent.map(({ tool, reason }) => `${tool}: ${reason}`)].join("; ");
-    // After a failed install a failure says nothing of the code, unless tests did run.
-    const install = result.status !== "passed" && testsRun(result) === 0 && failedSetup.get(undefined);
+    // What is missing after a failed install says nothing of the code.
+    const misses = result.lacked || result.broken || result.missing.length > 0 || /can't cd/.test(result.detail);
+    const install = misses && testsRun(result) === 0 && failedSetup.get(undefined);
     return install ? unready(step, install) : ran;
   }
 

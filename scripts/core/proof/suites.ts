@@ -36,6 +36,8 @@ export async function findSuites(tree: Tree): Promise<Suite[]> {
   for (const { name: ecosystem, manifests, commands, tests } of ECOSYSTEMS) {
     if (!tests) continue;
     const files = tree.files.filter((path) => manifests.includes(posix.basename(path)) && !NO_PACKAGE.test(path));
+    if (tests.byFolder && files.length > 0)
+      files.push(...tree.files.filter((path) => tests.isTest(path) && !NO_PACKAGE.test(path)));
     const dirs = [...new Set(files.map((path) => posix.dirname(path)))].slice(0, MAX_PACKAGES);
     for (const dir of dirs) {
       const isOwn = (path: string): boolean =>
@@ -89,8 +91,11 @@ export async function suitesOfCalls(
     const nearest = Math.max(...around.map(({ dir }) => dir.length));
     for (const { id, dir } of around) if (dir.length === nearest) startsIn.add(id);
 
-    const all = ECOSYSTEMS.some(({ commands }) => commands.testsAllBelow?.test(call.line));
-    for (const word of all ? ["."] : call.words.filter((each) => /^[^-$]/.test(each))) {
+    const all = ECOSYSTEMS.map(({ commands }) => commands.testsAllBelow).find((each) => each?.command.test(call.line));
+    const words = call.words.filter(
+      (each, at) => /^[^-$]/.test(each) && !/^--(ignore|exclude|deselect)/.test(call.words[at - 1] ?? ""),
+    );
+    for (const word of all ? ["."] : words) {
       const path = posix.join(call.dir, word, ".").replace(/\/$/, "");
       const matches = /[*{]/.test(path) ? picomatch([path, `${path}/**`]) : undefined;
       // A runner of the repository's own names the tests in its text.
@@ -98,7 +103,9 @@ export async function suitesOfCalls(
       const inText = (test: string): boolean =>
         [posix.basename(test), posix.dirname(test)].some((name) => name !== "." && text.includes(name));
       for (const test of tests.filter(
-        (each) => (all || word !== ".") && (isIn(each, path) || matches?.(each) || (text && inText(each))),
+        (each) =>
+          (all ? all.files.test(each) : word !== ".") &&
+          (isIn(each, path) || each.replace(/\.\w+$/, "") === path || matches?.(each) || (text && inText(each))),
       ))
         for (const suite of suitesFor(test, suites)) if (possible.includes(suite)) names.add(suite.id);
     }

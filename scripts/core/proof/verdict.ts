@@ -1,16 +1,19 @@
 import { briefCommand, type Gap, type Proof } from "../../lib/rules/proof.ts";
-import { code } from "../../lib/rules/text.ts";
+import { code, pathsText } from "../../lib/rules/text.ts";
 import { spoken } from "../../lib/rules/time.ts";
+import { isTestFile } from "../ecosystems/index.ts";
 import { type CheckResult, type ChecksResult, gist, testsRun, worthTelling } from "./check-result.ts";
 import { newlyFailing, newlySwallowed, testsPassed } from "./compare.ts";
 import { checkGaps, leftOutText, suiteGaps, toolGaps, unrunSuites } from "./gaps.ts";
-import type { LeftOut, Recipe } from "./recipe.ts";
+import { type LeftOut, type Recipe, stepsOf } from "./recipe.ts";
 import type { Results } from "./trial.ts";
 
 /** All that a proof's experiments saw. */
 export interface Seen {
   recipe: Recipe;
   paths: readonly string[];
+  /** The test files that it adds, if it takes none away. */
+  newTests: readonly string[];
   /** Of the workflows that the change starts. */
   leftOut: readonly LeftOut[];
   missingTools: ChecksResult["missingTools"];
@@ -67,6 +70,28 @@ function ownGaps(
   ].flatMap((text) => (text ? { text, job: null } : []));
 }
 
+/** New test files are not run if no runner counts more tests, or if each runs only the files that it is given. */
+function unrunTests({ recipe, newTests, before }: Seen, told: readonly CheckResult[]): Gap[] {
+  const mayRunThem = (result: CheckResult): boolean => {
+    const [base, step] = [before.get(result.key), stepsOf(recipe).find(({ key }) => key === result.key)];
+    if (result.tests && base?.tests)
+      return testsRun(result) + result.tests.counts.skipped > testsRun(base) + base.tests.counts.skipped;
+    const isGivenFiles =
+      step?.origin !== "owner" &&
+      step?.calls.some(
+        ({ line }) =>
+          /^(node|python3?|sh|bash) [\w./-]+$/.test(line) &&
+          isTestFile(line.split(" ")[1] ?? "") &&
+          !/index|run|all/.test(line),
+      );
+    return testsRun(result) > 0 || (result.role === "test" && !isGivenFiles);
+  };
+  const runnable = newTests.filter((path) => !/-d\.ts$|util|helper/.test(path));
+  return runnable.length === 0 || told.some(mayRunThem)
+    ? []
+    : [{ text: `No check was seen to run the new ${pathsText(runnable, 3)}.`, job: null }];
+}
+
 function rowOf(result: CheckResult, { before, worse }: Seen): Proof["checks"][number] {
   const base = before.get(result.key);
   const blamed = worse.includes(result);
@@ -88,6 +113,7 @@ export function verdictOn(seen: Seen): Proof {
   const tools = toolGaps(recipe, seen.missingTools);
   const gaps = [
     ...ownGaps(seen, told),
+    ...unrunTests(seen, told),
     ...suiteGaps(recipe, told, leftOut, unrun),
     ...checkGaps(recipe, told, seen.before),
     ...leftOutText(leftOut.filter(({ counts }) => counts)),

@@ -9,8 +9,8 @@ export interface StandIn {
   /** How the script is named to people. Set for one that only moves files about, and so is no check. */
   chore?: string;
   dir?: string;
-  /** What one of its outputs reads as. */
-  output?(name: string): string;
+  /** Its outputs say what need not be run. All of that is. */
+  filters?: true;
   publishes?: true;
 }
 
@@ -49,7 +49,7 @@ const INSTALL_BY_LOCKFILE =
   "if [ -e pnpm-lock.yaml ]; then pnpm install --frozen-lockfile; elif [ -e yarn.lock ]; then yarn install --frozen-lockfile; elif [ -e package-lock.json ]; then npm ci; else npm install; fi";
 
 /** The first pattern that matches an action's `owner/name` decides. */
-const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn][] = [
+const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn | null][] = [
   [/^actions\/upload-artifact$/, () => ({ script: UPLOAD, chore: "upload an artifact" })],
   [/^actions\/download-artifact$/, () => ({ script: DOWNLOAD, chore: "download an artifact" })],
   [/\/setup-node$/, setsUp("nodejs", "node-version")],
@@ -144,16 +144,18 @@ const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn][] 
   ],
   [
     /pypi-publish|npm-publish|deploy|gh-pages|github-pages|release|changesets\/action|create-pull-request|auto-commit|autofix-ci/,
-    () => ({ publishes: true }),
+    (input) => (/^(check|build)\b|--snapshot|--dry-run/.test(input("args")) ? null : { publishes: true }),
   ],
-  // Every path counts as changed, so that the jobs behind a filter are run.
-  [/paths-filter|changed-files/, () => ({ output: (name) => String(!name.startsWith("only_")) })],
+  [/paths-filter|changed-files|skip-duplicate/, () => ({ filters: true })],
   // These check nothing.
   [
-    /^(codecov|coverallsapp|codacy|dependabot|slackapi|step-security)\/|\/([\w-]+-)?(cache|sccache|ccache|labeler|label|stale|comment|alls-green|auto-?merge|merge-dependabot|notify|test-reporter|junit-report|test-results?|test-summary|problem-matchers?|skip-duplicate-actions|cancel-workflow|free-disk-space|lite|first-interaction|auto-assign|upload-[\w-]+|setup-(mold|buildx|qemu))(-action)?(\/[\w-]+)?$/,
+    /^(codecov|coverallsapp|codacy|dependabot|slackapi|step-security)\/|\/([\w-]+-)?(cache|sccache|ccache|labeler|label|stale|comment|alls-green|auto-?merge|merge-dependabot|notify|test-reporter|junit-report|test-results?|test-summary|problem-matchers?|configure-pages|login|metadata|cancel-workflow|free-disk-space|lite|first-interaction|auto-assign|upload-[\w-]+|setup-(mold|buildx|qemu))(-action)?(\/[\w-]+)?$/,
     () => ({}),
   ],
-  [/\/setup-([a-z\d-]+)$/, (input, _, name) => setsUp(name.replace(/.*\/setup-/, ""))(input)],
+  [
+    /\/setup-([a-z\d-]+)$/,
+    (input, _, name) => (input("arguments") ? null : setsUp(name.replace(/.*\/setup-/, ""))(input)),
+  ],
 ];
 
 /** Null for an action that the table does not know. */

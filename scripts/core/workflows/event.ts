@@ -34,6 +34,8 @@ export function eventContexts({ owner, name, defaultBranch }: Repository, event:
     merged: false,
     state: "open",
     commits: 1,
+    changed_files: 1,
+    additions: 1,
     labels: [],
     user: { login: ACTOR, type: "Bot" },
     head: { ref: BRANCH, sha: head, repo },
@@ -106,7 +108,7 @@ const filterOf = (trigger: Fields, key: string): string[] =>
 export const startsOn = (paths: readonly string[], filter: readonly string[]): boolean =>
   paths.some((path) => passes(path, filter));
 
-export interface Trigger {
+interface Trigger {
   event: EventName;
   /** The changed files that start it, for `startsOn`. */
   paths: string[];
@@ -114,8 +116,8 @@ export interface Trigger {
   afterMerge: boolean;
 }
 
-/** How a pull request starts a workflow, by opening or by the push of its branch. Null if no change starts it. */
-export function triggerOf({ on, jobs }: Fields, defaultBranch: string): Trigger | null {
+/** How a pull request starts a workflow, by opening or by the push of its branch. */
+export function triggersOf({ on, jobs }: Fields, defaultBranch: string): Trigger[] {
   const events = on && fields(on) === on ? fields(on) : Object.fromEntries(items(on).map((name) => [name, null]));
   // Such a workflow checks a change only if it goes out of its way to check the change out.
   if (
@@ -125,14 +127,14 @@ export function triggerOf({ on, jobs }: Fields, defaultBranch: string): Trigger 
     events.pull_request ??= events.pull_request_target ?? null;
   const [pull, push] = [fields(events.pull_request), fields(events.push)];
   const types = items(pull.types ?? "opened");
-  if (
-    "pull_request" in events &&
-    (types.includes("opened") || types.includes("synchronize")) &&
-    passes(defaultBranch, filterOf(pull, "branches"))
-  )
-    return { event: "pull_request", paths: filterOf(pull, "paths"), afterMerge: false };
   const names = (kind: string): boolean => kind in push || `${kind}-ignore` in push;
-  if (!("push" in events) || (names("tags") && !names("branches"))) return null;
-  const [ours, merged] = [BRANCH, defaultBranch].map((branch) => passes(branch, filterOf(push, "branches")));
-  return ours || merged ? { event: "push", paths: filterOf(push, "paths"), afterMerge: !ours } : null;
+  const isPushed = (branch: string): boolean =>
+    "push" in events && (names("branches") || !names("tags")) && passes(branch, filterOf(push, "branches"));
+  const triggers: Trigger[] = [];
+  const isOpened = "pull_request" in events && (types.includes("opened") || types.includes("synchronize"));
+  if (isOpened && passes(defaultBranch, filterOf(pull, "branches")))
+    triggers.push({ event: "pull_request", paths: filterOf(pull, "paths"), afterMerge: false });
+  if (isPushed(BRANCH) || (triggers.length === 0 && isPushed(defaultBranch)))
+    triggers.push({ event: "push", paths: filterOf(push, "paths"), afterMerge: !isPushed(BRANCH) });
+  return triggers;
 }

@@ -1,5 +1,5 @@
 import type { Tree } from "../../lib/git/tree.ts";
-import { eventContexts, type Repository, triggerOf } from "./event.ts";
+import { eventContexts, type Repository, triggersOf } from "./event.ts";
 import {
   type Binding,
   evaluate,
@@ -94,13 +94,12 @@ export async function readJobs(tree: Tree, repository: Repository, readRemote: R
     };
     try {
       const workflow = parseFile("workflow", path, yaml);
-      const { event, ...trigger } = triggerOf(workflow, repository.defaultBranch) ?? { event: null };
-      if (event)
-        await addWorkflow(jobs, workflow, {
-          ...call,
-          trigger: { ...call.trigger, ...trigger },
-          contexts: eventContexts(repository, event),
-        });
+      for (const { event, ...trigger } of triggersOf(workflow, repository.defaultBranch)) {
+        // A job that both events start is taken as the pull request's.
+        const [taken, more] = [new Set(jobs.map(({ source }) => source)), [] as CiJob[]];
+        await addWorkflow(more, workflow, { ...call, trigger, contexts: eventContexts(repository, event) });
+        jobs.push(...more.filter(({ source }) => !taken.has(source)));
+      }
     } catch (error) {
       if (/\b(pull_request|push)\b/.test(yaml)) jobs.push(skip(call, path, path, unreadable(error), "unknown"));
     }

@@ -155,7 +155,7 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
     ? undefined
     : standInFor(uses, (name) => textOf(valueUnder(inputs, name)).map(marked).join(""));
   const conditions = [...inherited.conditions];
-  if (condition !== true) {
+  if (condition !== true && !expressionOf(condition).includes("unknown.filter")) {
     const expression = expressionOf(condition);
     const waitsForRun = mentions(condition.parts, "steps") || mentions(condition.parts, "env");
     const skip = (reason: string): Binding => (standIn && (!standIn.script || standIn.chore) ? UNKNOWN : omit(reason));
@@ -273,5 +273,5 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
     };
     add(own, chore ? inputVariables({ name: null, path: null, pattern: null, ...inputs }) : {});
   }
-  return { outputs: (name) => standIn.output?.(name) ?? "", outcome: "success", conclusion: "success" };
+  return { outputs: () => (standIn.filters ? later("unknown.filter") : ""), outcome: "success", conclusion: "success" };
 }

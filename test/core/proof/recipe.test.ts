@@ -355,3 +355,30 @@ test("a job that is switched by what cannot be known here is run, or is said to 
   expect(plan.commands).toEqual(["npm run build", "./test", "./fork-tests"]);
   expect(plan.missing).toEqual(["slow: it needs a variable that is set on GitHub", "live: it has an environment"]);
 });
+
+test("a job that only the push of a pull request's branch starts is run", async () => {
+  const once = "github.event_name == 'push' || github.event.pull_request.head.repo.full_name != github.repository";
+  const plan = await planOf(
+    workflow({ lint: ["./lint"], test: { if: once, steps: ["./test"] } }, { on: ["push", "pull_request"] }),
+  );
+  expect(plan.commands).toEqual(["./lint", "./test"]);
+});
+
+test("checks that look like chores are checks, and chores that cannot run here are not missed", async () => {
+  const chores = [
+    "docker --version",
+    "sudo rm -rf /usr/share/dotnet",
+    "gh pr comment 1",
+    "cat >a <<END\ngit push\nEND",
+  ];
+  const plan = await planOf(workflow({ test: [...chores, "prove -v", "pipx run ruff check"] }));
+  expect(plan.commands).toEqual(["prove -v", "pipx run ruff check"]);
+  expect(plan.leftOut.filter(({ counts }) => counts)).toEqual([]);
+});
+
+test("the owner's test stands where CI's did, with its variables", async () => {
+  const { jobs } = await planOf(workflow({ test: [{ run: "./test", env: { DB: "x" } }, "./stop-server"] }), {
+    test: "./t",
+  });
+  expect(jobs[0].steps).toMatchObject([{ command: "./t", env: { DB: ["x"] } }, { command: "./stop-server" }]);
+});

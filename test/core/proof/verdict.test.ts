@@ -230,3 +230,12 @@ test("source in a folder that is named like tests is not put back with them", as
   const { proofOf } = await ready({ ...inFolder("src/spec", GOOD), ...moved(adds(2, 3)) });
   expect((await proofOf({ ...inFolder("src/spec", BROKEN), ...moved(adds(2, 2)) })).oldTestsFailing).toHaveLength(1);
 });
+
+test("a function that is missing proves a fix only if the change does not add it", async () => {
+  const { proofOf } = await ready({ ...source("(b?.length ? b() : a + b)"), "test/add.js": suite(adds(2, 3)) });
+  const proven = async (fix, check) =>
+    (await proofOf({ ...fix, "test/add.js": suite(adds(2, 3), `test("new", () => { ${check}; });`) }, ["test/add.js"]))
+      .regression.proven;
+  expect(await proven(GOOD, 'add("a", "b")')).toBe(true);
+  expect(await proven({ "add.js": `${GOOD["add.js"]} module.exports.twice = () => 2;` }, "add.twice()")).toBe(false);
+});

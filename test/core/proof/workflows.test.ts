@@ -297,3 +297,37 @@ test("CI's tests find what the owner's set-up installed", async () => {
   );
   expect(statuses(base)).toEqual({ "suite test": "passed" });
 });
+
+test("a formatter and the diff that follows it are run together both times", async () => {
+  const { proofOf } = await prepared({
+    format: "#!/bin/sh\nprintf tidy >page; grep -q . page",
+    page: "tidy",
+    ...workflow({ style: ["./format", "git diff --exit-code"] }),
+  });
+  expect((await proofOf({ page: "messy" })).outcome).toBe("failed");
+});
+
+test("a new test that CI does not run is named", async () => {
+  const proof = await (await prepared({ ...LIBRARY, ...workflow({ test: ["node test/add.js"] }) })).proofOf({
+    "test/sub.js": "throw 1",
+  });
+  expect(proof).toMatchObject({
+    outcome: "partial",
+    gaps: [{ text: "No check was seen to run the new `test/sub.js`." }],
+  });
+});
+
+testWith("bwrap", "go")("one folder of a Go module does not vouch for another", async () => {
+  const folder = (name) => ({
+    [`${name}/f.go`]: `package ${name}`,
+    [`${name}/f_test.go`]: `package ${name}\nimport "testing"\nfunc TestF(t *testing.T) {}`,
+  });
+  const { proofOf } = await prepared({
+    "go.mod": "module example.org/w\ngo 1.19",
+    ...folder("a"),
+    ...folder("b"),
+    ...workflow({ test: ["go test ./a/..."] }),
+  });
+  const touching = async (name) => (await proofOf({ [`${name}/f.go`]: `package ${name} // tidy` })).outcome;
+  expect([await touching("a"), await touching("b")]).toEqual(["passed", "unchecked"]);
+});

@@ -3,6 +3,8 @@ import type { Commands } from "../commands.ts";
 export const commands: Commands = {
   programs: /^(go|gofmt|gotestsum|golangci-lint|staticcheck)( |$)/,
   installs: /^go (mod download|get|install|env|version)( |$)/,
+  // It names a package once its tests are over.
+  startsTests: (line, { dir }) => /^ok\s+(\S+)/.exec(line)?.[1]?.endsWith(`/${dir}`) ?? false,
   testEnv: { GOFLAGS: "-v" },
   fetchesUnasked: true,
   prelude: 'echo "$GOPATH/bin" >>"$GITHUB_PATH"',

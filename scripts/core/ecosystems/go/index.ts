@@ -31,7 +31,7 @@ export const go: Ecosystem = {
     const pinned = [await versionIn(tree, ".go-version"), await managedVersion(tree, "go", "golang")];
     return [tool("go", ...pinned, floor && `>=${floor}`)];
   },
-  tests: { isTest, declares: /^func Test/, skips: /\bt\.Skip(f|Now)?\(/, runners: [goTest] },
+  tests: { isTest, byFolder: true, declares: /^func Test/, skips: /\bt\.Skip(f|Now)?\(/, runners: [goTest] },
   programs: ["go", "golangci-lint", "staticcheck"],
   didNotBuild: /\[(build|setup) failed\]/,
   checkSettings: { files: /(^|\/)\.golangci\.\w+$/ },

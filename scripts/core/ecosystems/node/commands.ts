@@ -44,7 +44,10 @@ export const commands: Commands = {
     /^(node|npm|npx|pnpm|pnpx|yarn|bun|bunx|deno|corepack|tsx|ts-node|turbo|nx|lerna|jest|vitest|mocha|_mocha|ava|tap|tape|uvu|borp|jasmine|c8|nyc|tsc|eslint|prettier)( |$)/,
   installs:
     /^((npm|pnpm|yarn|bun|deno)( -\S+( [\w./-]+)?)*? (ci|i|install|clean-install|add|rm|remove|uninstall|update|up|upgrade|rebuild|link|config|set|ls|list|why|info|cache)( |$)|yarn( -\S+)*$|(corepack|nvm) (?!run|exec)|(npx |pnpm (exec )?|yarn )?(playwright|cypress) install)/,
-  testsAllBelow: /^node( --\S+)* --test( --\S+)*$/,
+  testsAllBelow: {
+    command: /^node( --\S+)* --test( --\S+)*$/,
+    files: /(^|\/)(test\/.*|test(-[^/]*)?|[^/]*[._-]test)\.[cm]?[jt]s$/,
+  },
   expand,
   asksFor: (line) => /^nvm (?:install|use)(?: -\S+)* v?(\d[\d.]*)/.exec(line)?.[1]?.replace(/^/, "nodejs="),
   packageName: async (tree) => String(fromJson(await tree.read("package.json")).name ?? ""),

@@ -38,11 +38,11 @@ export const node: Ecosystem = {
     declares: /^\s*(await )?(\w+\.)?(it|test)(\.\w+)?\s*\(/,
     skips: /\b(it|test|describe|t)\.(skip|todo|only)\b|\bx(it|describe|test)\s*\(|\bskip:\s*(true|["'])/,
     runners: RUNNERS,
-    support: /\.snap$|(^|\/)(jest|vitest)[.-]setup\.\w+$|(^|\/)(setupTests\.\w+$|tap-snapshots\/)/,
+    support: /\.snap(shot)?$|(^|\/)(jest|vitest)[.-]setup\.\w+$|(^|\/)(setupTests\.\w+$|tap-snapshots\/)/,
   },
   programs: ["node", "npm", "pnpm", "yarn", "bun"],
   didNotBuild:
-    /ERR_MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Export named .* not found|\bSyntaxError: (?!.*JSON)|\berror TS\d+|Test suite failed to run|(TypeError: |error: ')([\w$]+|\(0 ?, .*\)) is not a (function|constructor)/,
+    /ERR_MODULE_NOT_FOUND|Cannot find (module|package)|does not provide an export named|Export named .* not found|\bSyntaxError: (Unexpected (token|identifier|end of input|string|number)|Invalid or unexpected|missing \) )(?!.*JSON)|\berror TS\d+|Test suite failed to run/,
   checkSettings: {
     files:
       /(^|\/)(\.(eslint|prettier|mocha|tap|nyc|c8|npm|yarn)(rc|ignore)(\.\w+)?|(eslint|prettier|jest|vitest|ava|playwright)\.config\.\w+|vitest\.workspace\.\w+|biome\.jsonc?|tsconfig[\w.-]*\.json|bunfig\.toml|turbo\.jsonc?)$/,
