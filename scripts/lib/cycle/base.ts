@@ -5,7 +5,7 @@ import { detectSiblings } from "../../core/proof/siblings.ts";
 import { protectedAt } from "../git/guides.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
-import { allRepos, headOf, named, type OrgRepo } from "../harness/org.ts";
+import { allRepos, headOf, type NamedRepo, named, type OrgRepo } from "../harness/org.ts";
 import { endAlert, raiseAlert } from "../state/alerts.ts";
 import { logEvent } from "../state/events.ts";
 import { type KnownRecipe, NOTHING_KNOWN, recipes } from "../state/recipes.ts";
@@ -31,12 +31,12 @@ export const taskFolder = ({ settings }: Harness, id: string, ...below: string[]
   join(settings.CACHE_DIR, "tasks", id, ...below);
 
 /** The repositories of the org that this one builds against directly. */
-export async function needsOf(
+export async function needsOf<R extends NamedRepo>(
   harness: Harness,
-  repo: OrgRepo,
+  repo: R,
   at: Revision,
-  org: readonly OrgRepo[],
-): Promise<OrgRepo[]> {
+  org: readonly R[],
+): Promise<R[]> {
   const others = org.filter(({ id }) => id !== repo.id);
   if (others.length === 0) return [];
   const names = others.map(({ name }) => name);

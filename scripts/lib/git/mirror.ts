@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { blameTheForge, initBare, type Remote, resolveCommit, tryGit } from "./git.ts";
+import { damagedFileIn } from "./integrity.ts";
 import { fetchFrom, tryRemote } from "./remote.ts";
 import type { Revision } from "./revision.ts";
 
@@ -60,4 +61,11 @@ export async function updateMirror(
     sha = await head();
   }
   return sha ? { gitDir, sha } : null;
+}
+
+/** The head of the default branch as it was last fetched. Null if no sound mirror is left. */
+export async function lastFetched(gitDir: string): Promise<Revision | null> {
+  if (!existsSync(join(gitDir, "refs")) || (await damagedFileIn(gitDir))) return null;
+  const { exit, stdout } = await tryGit(gitDir, ["rev-parse", "-q", "--verify", "HEAD^{commit}"], { env });
+  return exit === 0 ? { gitDir, sha: stdout.trim() } : null;
 }

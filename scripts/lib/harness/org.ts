@@ -5,7 +5,7 @@ import { dropMirror, updateMirror } from "../git/mirror.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Caps } from "../rules/slate.ts";
 import type { Topic } from "../rules/task.ts";
-import { settingsFor } from "../settings/repos-file.ts";
+import { type RepoSettings, settingsFor } from "../settings/repos-file.ts";
 import type { Settings } from "../settings/settings.ts";
 import { endAlerts } from "../state/alerts.ts";
 import { logEvent } from "../state/events.ts";
@@ -18,6 +18,9 @@ export interface OrgRepo extends Repo {
   /** What repos.toml says of it. One that takes no pull requests is skipped, whatever that says. */
   settings: ReturnType<typeof settingsFor>;
 }
+
+/** What is known of a repository even while the forge does not list it. */
+export type NamedRepo = Pick<Repo, "id" | "name"> & { settings: RepoSettings };
 
 export const settingsOf = (harness: Harness, repo: Repo, known = orgMemory.read(harness).repos): OrgRepo["settings"] =>
   settingsFor(harness.settings.repos, [repo.name, ...(known[repo.id]?.names ?? [])]);
@@ -39,7 +42,7 @@ export const orgRepos = async (harness: Harness): Promise<OrgRepo[]> => workedOn
 /** The name alone, from `org/name`, a folder or an address. */
 export const bareName = (typed: string): string => typed.replace(/\/+$/, "").split("/").at(-1) as string;
 
-export const named = <R extends Repo>(repos: readonly R[], name: string): R | undefined =>
+export const named = <R extends Pick<Repo, "name">>(repos: readonly R[], name: string): R | undefined =>
   repos.find((repo) => repo.name === name) ?? repos.find((repo) => repo.name.toLowerCase() === name.toLowerCase());
 
 export const topicIn = (repo: OrgRepo): Pick<Topic, "repoId" | "repo" | "private"> => ({

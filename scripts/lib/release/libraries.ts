@@ -1,35 +1,53 @@
 import { declaringEcosystem } from "../../core/ecosystems/index.ts";
 import { isNobodysFault } from "../cycle/each-task.ts";
-import { dependentsOf } from "../cycle/release-check/release-dependents.ts";
-import { listFiles } from "../git/revision.ts";
-import { mayAssemble } from "../harness/authority.ts";
-import { headOf, type OrgRepo, topicIn } from "../harness/org.ts";
+import { type AtHead, dependentsAmong } from "../cycle/release-check/release-dependents.ts";
+import { lastFetched } from "../git/mirror.ts";
+import { listFiles, type Revision } from "../git/revision.ts";
+import { knownSettings, mayAssemble } from "../harness/authority.ts";
+import { headOf, mirrorOf, type NamedRepo, type OrgRepo, topicIn } from "../harness/org.ts";
 import { bullets, paragraphs, shortSha } from "../rules/text.ts";
-import { lineOf } from "../state/releases.ts";
+import { isGone } from "../state/missing-repos.ts";
+import { orgMemory } from "../state/org-memory.ts";
+import { lineOf, releases } from "../state/releases.ts";
 import { createTask, idFor, liveTasks, noteOnTask } from "../state/tasks.ts";
-import { mainOf, type Org, type Run, releaseOf } from "./run.ts";
+import { type Org, type Run, releaseOf } from "./run.ts";
 
-/** A repository that cannot be read is left out, or it would hold up every other one's release. */
-async function dependents({ harness, org, dependents: known }: Org, library: OrgRepo): Promise<OrgRepo[]> {
-  if (!known.has(library.id)) {
-    const readable: OrgRepo[] = [];
-    const unread = (error: unknown): null | Promise<never> => (isNobodysFault(error) ? Promise.reject(error) : null);
-    for (const repo of org)
-      if (!repo.settings.skip && (await headOf(harness, repo, "if-moved").catch(unread))) readable.push(repo);
-    known.set(library.id, readable.includes(library) ? await dependentsOf(harness, library, readable) : []);
+/** The repositories that are worked on, with those that are missing and may come back. */
+function everyRepo({ harness, org }: Org): NamedRepo[] {
+  const [{ repos }, { lines }] = [orgMemory.read(harness), releases.read(harness)];
+  const missing = Object.keys({ ...repos, ...lines })
+    .filter((id) => !org.some((repo) => repo.id === id) && !isGone(harness, id))
+    .map((id) => ({ id, name: repos[id]?.names[0] ?? lines[id]?.repo ?? id }))
+    .map((repo) => ({ ...repo, settings: knownSettings(harness, harness.settings, repo) }));
+  return [...org, ...missing].filter(({ settings }) => !settings.skip);
+}
+
+/** One that cannot be read counts as it was last fetched, so it holds up those that need it, and no others. */
+async function lastSeen({ harness, org }: Org, repo: NamedRepo): Promise<AtHead> {
+  const listed = org.find(({ id }) => id === repo.id);
+  const unread = (error: unknown): null | Promise<never> => (isNobodysFault(error) ? Promise.reject(error) : null);
+  const head = listed && (await headOf(harness, listed, "if-moved").catch(unread));
+  return { ...repo, head: head ?? (await lastFetched(mirrorOf(harness.settings, repo.id))) };
+}
+
+async function dependents(org: Org, library: NamedRepo): Promise<AtHead[]> {
+  if (!org.dependents.has(library.id)) {
+    const all = await Array.fromAsync(everyRepo(org), (repo) => lastSeen(org, repo));
+    const own = all.find(({ id }) => id === library.id);
+    org.dependents.set(library.id, own ? await dependentsAmong(org.harness, own, all) : []);
   }
-  return known.get(library.id) ?? [];
+  return org.dependents.get(library.id) ?? [];
 }
 
 /** The ids of a library and of all that build on it, directly or through others. */
-async function downstream(org: Org, library: OrgRepo): Promise<Set<string>> {
+async function downstream(org: Org, library: NamedRepo): Promise<Set<string>> {
   const found = new Map([[library.id, library]]);
   for (const repo of found.values()) for (const each of await dependents(org, repo)) found.set(each.id, each);
   return new Set(found.keys());
 }
 
 /** Repositories that need each other have no order, or each would wait for the other, and move its pin, for ever. */
-const comesBefore = async (org: Org, a: OrgRepo, b: OrgRepo): Promise<boolean> =>
+const comesBefore = async (org: Org, a: NamedRepo, b: NamedRepo): Promise<boolean> =>
   (await downstream(org, a)).has(b.id) && !(await downstream(org, b)).has(a.id);
 
 export async function librariesFirst(org: Org, repos: OrgRepo[]): Promise<OrgRepo[]> {
@@ -44,21 +62,23 @@ export async function librariesFirst(org: Org, repos: OrgRepo[]): Promise<OrgRep
 export async function awaitedLibrary(org: Org, repo: OrgRepo, coming: readonly OrgRepo[] = []): Promise<string | null> {
   const { release } = lineOf(org.harness, repo);
   if (!release || release.deploy) return null;
-  for (const library of org.org.filter(
-    (each) => each !== repo && !coming.includes(each) && mayAssemble(each.settings),
-  )) {
+  const others = everyRepo(org).filter(({ id }) => ![repo, ...coming].some((each) => each.id === id));
+  for (const library of others.filter(({ settings }) => mayAssemble(settings))) {
     const line = lineOf(org.harness, library);
-    if (!(line.release || line.halted) || !(await comesBefore(org, library, repo))) continue;
-    return `release ${release.name} waits for ${library.name}, which it needs, and ${line.halted ? "whose deploy failed" : "which ships first"}`;
+    if (!line.release && !line.halted) continue;
+    const waits = `release ${release.name} waits for ${library.name}`;
+    const why = line.halted ? "whose deploy failed" : "which ships first";
+    if (await comesBefore(org, library, repo)) return `${waits}, which it needs, and ${why}`;
+    if (!(await lastSeen(org, library)).head) return `${waits}, which it may need, which cannot be read, and ${why}`;
   }
   return null;
 }
 
-async function askToMovePin(run: Run, dependent: OrgRepo): Promise<void> {
+async function askToMovePin(run: Run, dependent: OrgRepo, head: Revision): Promise<void> {
   const { harness, repo } = run;
   const { name, landedAs, members } = releaseOf(run);
   const subject = `Move the pin of ${repo.name} to `;
-  const files = await listFiles(await mainOf({ harness, repo: dependent }, "if-moved"));
+  const files = await listFiles(head);
   const words = {
     title: `${subject}${shortSha(landedAs ?? "")}`,
     why: paragraphs(
@@ -94,7 +114,9 @@ async function askToMovePin(run: Run, dependent: OrgRepo): Promise<void> {
 
 /** Gives each dependent a task to move its pin. Nothing of a private library goes to a public one. */
 export async function askToMovePins(run: Run): Promise<void> {
-  for (const dependent of await dependents(run, run.repo))
-    if ((dependent.private || !run.repo.private) && (await comesBefore(run, run.repo, dependent)))
-      await askToMovePin(run, dependent);
+  for (const { id, head } of await dependents(run, run.repo)) {
+    const dependent = run.org.find((repo) => repo.id === id);
+    if (dependent && head && (dependent.private || !run.repo.private) && (await comesBefore(run, run.repo, dependent)))
+      await askToMovePin(run, dependent, head);
+  }
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Base } from "../../core/proof/context.ts";
 import { baseOf } from "../cycle/base.ts";
+import type { AtHead } from "../cycle/release-check/release-dependents.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import { headOf, mirrorOf, type OrgRepo } from "../harness/org.ts";
@@ -18,7 +19,7 @@ export interface Org {
   harness: Harness;
   org: readonly OrgRepo[];
   /** The direct dependents of each repository, by its id, once they have been looked for. */
-  dependents: Map<string, OrgRepo[]>;
+  dependents: Map<string, AtHead[]>;
 }
 
 /** One act's work on one repository's line. */

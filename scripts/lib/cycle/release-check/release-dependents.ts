@@ -3,7 +3,7 @@ import { NOT_BUILT } from "../../../core/proof/siblings.ts";
 import type { Revision } from "../../git/revision.ts";
 import { openTree } from "../../git/tree.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { headOf, type OrgRepo } from "../../harness/org.ts";
+import { headOf, type NamedRepo, type OrgRepo } from "../../harness/org.ts";
 import { needsOf } from "../base.ts";
 
 /** What a commit could publish, and what it takes from elsewhere, each as `registry:name`. */
@@ -20,16 +20,30 @@ export async function packagesAt(revision: Revision): Promise<{ gives: Set<strin
   return { gives, uses: uses.difference(gives) };
 }
 
+/** A repository with the head of its default branch, or null if there is none to read. */
+export type AtHead = NamedRepo & { head: Revision | null };
+
 /** The repositories that depend on this one directly: by path, by git, or through a registry. */
-export async function dependentsOf(harness: Harness, repo: OrgRepo, org: readonly OrgRepo[]): Promise<OrgRepo[]> {
-  const own = await headOf(harness, repo, "if-moved");
-  const gives = own ? (await packagesAt(own)).gives : new Set<string>();
-  const dependents: OrgRepo[] = [];
-  for (const other of org.filter(({ id }) => id !== repo.id)) {
-    const head = await headOf(harness, other, "if-moved");
-    if (!head) continue;
-    const builds = (await needsOf(harness, other, head, org)).some(({ id }) => id === repo.id);
-    if (builds || !gives.isDisjointFrom((await packagesAt(head)).uses)) dependents.push(other);
+export async function dependentsAmong<R extends AtHead>(
+  harness: Harness,
+  repo: AtHead,
+  org: readonly R[],
+): Promise<R[]> {
+  const gives = repo.head ? (await packagesAt(repo.head)).gives : new Set<string>();
+  const dependents: R[] = [];
+  for (const other of org) {
+    if (other.id === repo.id || !other.head) continue;
+    const builds = (await needsOf(harness, other, other.head, org)).some(({ id }) => id === repo.id);
+    if (builds || !gives.isDisjointFrom((await packagesAt(other.head)).uses)) dependents.push(other);
   }
   return dependents;
+}
+
+/** The same, as the forge has them now. */
+export async function dependentsOf(harness: Harness, repo: OrgRepo, org: readonly OrgRepo[]): Promise<OrgRepo[]> {
+  const atHead = async (each: OrgRepo): Promise<OrgRepo & AtHead> => ({
+    ...each,
+    head: await headOf(harness, each, "if-moved"),
+  });
+  return dependentsAmong(harness, await atHead(repo), await Array.fromAsync(org, atHead));
 }
