@@ -1,6 +1,6 @@
 import { taskFolder } from "../lib/cycle/base.ts";
 import { isNobodysFault, lineFor } from "../lib/cycle/each-task.ts";
-import { followPull } from "../lib/cycle/reconcile/follow-pull.ts";
+import { followPull, readPull } from "../lib/cycle/reconcile/follow-pull.ts";
 import { stackedOn } from "../lib/forge/commit-parts.ts";
 import { mergeBase } from "../lib/git/diff.ts";
 import { resolveCommit } from "../lib/git/git.ts";
@@ -10,7 +10,7 @@ import type { Harness } from "../lib/harness/harness.ts";
 import { allRepos, headOf, type OrgRepo, rememberOrg, workedOn } from "../lib/harness/org.ts";
 import { messageOf } from "../lib/rules/problem.ts";
 import { since } from "../lib/rules/schedule.ts";
-import { isFinished, placeOf, type Task, titleOf } from "../lib/rules/task.ts";
+import { isFinished, isTheirs, placeOf, type Task, titleOf } from "../lib/rules/task.ts";
 import { oneLine } from "../lib/rules/text.ts";
 import { DAY } from "../lib/rules/time.ts";
 import { removeFolder } from "../lib/sandbox/folders.ts";
@@ -49,7 +49,7 @@ async function isLastCopy(harness: Harness, repo: OrgRepo, task: Task, head: str
 async function reclaim(harness: Harness, repo: OrgRepo, task: Task): Promise<"done" | "reopened" | "last copy"> {
   const { forge } = harness;
   if (!task.pull || !task.branch || !task.head) return "done";
-  const pull = await forge.pull(repo, task.pull.number);
+  const pull = await readPull(harness, repo, task.pull.number, isTheirs(task));
   if ((await followPull(harness, repo, task, pull)) && pull?.state === "open") return "reopened";
   if (task.handedOver) return "done";
   const merged = task.shippedAt || pull?.state === "merged";

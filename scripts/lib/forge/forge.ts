@@ -56,6 +56,7 @@ export interface PullRequest {
   closes?: number[];
   /** The branch that it would be merged into, where that can be another than the default one. */
   target?: string;
+  draft?: boolean;
   head: string;
   state: "open" | "merged" | "closed";
   /** Changes with every comment, review, push and change of state. */

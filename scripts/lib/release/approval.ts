@@ -1,4 +1,5 @@
 import { quote } from "shell-quote";
+import { isByApp } from "../cycle/reconcile/closing.ts";
 import type { PullRequest } from "../forge/forge.ts";
 import { bylineOf } from "../harness/byline.ts";
 import type { OrgRepo } from "../harness/org.ts";
@@ -42,7 +43,7 @@ async function openOnce(run: Run, text: { branch: string; title: string; body: s
   const { forge } = run.harness;
   const isIt = ({ branch, head }: PullRequest): boolean => branch === text.branch && head === releaseOf(run).sha;
   const earlier = (await forge.ownPulls(run.repo)).findLast(isIt);
-  const withdrawn = earlier?.state === "closed" && (await forge.closer(run.repo, earlier.number))?.is !== "trusted";
+  const withdrawn = earlier?.state === "closed" && isByApp(await forge.closer(run.repo, earlier.number));
   return earlier && !withdrawn ? earlier : forge.openPull(run.repo, text);
 }
 

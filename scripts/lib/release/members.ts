@@ -1,4 +1,5 @@
 import { candidateStanding, termsOf } from "../cycle/reconcile/candidate-standing.ts";
+import { isByApp } from "../cycle/reconcile/closing.ts";
 import { reconcileTask } from "../cycle/reconcile/reconcile-task.ts";
 import { git } from "../git/git.ts";
 import type { Revision } from "../git/revision.ts";
@@ -108,7 +109,7 @@ async function withoutRefused({ harness, repo }: Run, members: Member[]): Promis
   const known = Date.parse(lineOf(harness, repo).last?.end?.at ?? "") || 0;
   const latest = (await forge.ownPulls(repo)).findLast(({ branch }) => isReleaseBranch(branch));
   if (latest?.state !== "closed" || latest.createdAt <= known) return members;
-  if ((await forge.closer(repo, latest.number))?.is !== "trusted") return members;
+  if (isByApp(await forge.closer(repo, latest.number))) return members;
   const held = (await forge.pullCommits(repo, latest.number)).map(({ sha }) => sha);
   const reason = heldBy(latest.branch.slice(releaseBranch("").length));
   const left: Member[] = [];

@@ -45,6 +45,7 @@ export const pullView = (world, repo, item) => ({
   ...itemView(world, repo, item),
   body: item.body || null,
   merged_at: item.pull.mergedAt,
+  draft: item.pull.draft ?? false,
   head: { ref: item.pull.branch, sha: item.pull.head, repo: { id: repo.id } },
   base: { ref: item.pull.base, sha: item.pull.fork },
 });

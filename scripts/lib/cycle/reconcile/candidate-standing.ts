@@ -9,6 +9,7 @@ import { hasPassed, isReleasable, mergesOf, type Release } from "../../rules/rel
 import type { Task } from "../../rules/task.ts";
 import { lineOf, releases } from "../../state/releases.ts";
 import { findTask, idFor } from "../../state/tasks.ts";
+import { readPull } from "./follow-pull.ts";
 
 /** `landed`: it has been merged into the default branch. `declined`: the owner closed its pull request. */
 export type Standing = { is: "sound" | "landed" | "declined" } | { is: "stale"; why: string };
@@ -18,7 +19,7 @@ export const termsOf = ({ settings: { qa, production, protect } }: OrgRepo): str
   idFor(JSON.stringify([qa?.deploy, qa?.smoke, production?.deploy, production?.smoke, production?.rollback, protect]));
 
 async function byItsPull(harness: Harness, repo: OrgRepo, release: Release, main: Revision): Promise<Standing | null> {
-  const pull = release.pull && (await harness.forge.pull(repo, release.pull.number));
+  const pull = release.pull && (await readPull(harness, repo, release.pull.number));
   if (pull?.state === "closed" && !release.dropping) return { is: "declined" };
   if (pull?.state !== "merged") return null;
   // The local forge also calls it merged once each member is, but to merge those is not to approve a deploy.

@@ -45,6 +45,9 @@ function objections(remarks: readonly Remark[]): Remark[] {
   });
 }
 
+/** Whether heartbeat itself closed a pull request. Where the forge names nobody, it may have been the owner. */
+export const isByApp = (closer: Author | null): boolean => closer?.is === "reviewer" || closer?.is === "heartbeat";
+
 /** Who closed a pull request, and why. Any person speaks for the owner, and another bot only where they had objected. */
 export async function closingOf({ forge, clock }: Harness, repo: Repo, pull: PullRequest): Promise<Closing> {
   const closedAt = pull.closedAt ?? clock.now();
@@ -53,7 +56,7 @@ export async function closingOf({ forge, clock }: Harness, repo: Repo, pull: Pul
   // A reply can slip in between the owner's reason and their closing.
   const said = (byBot ? objections(remarks) : unanswered(remarks, closedAt - 5 * MINUTE)).slice(-3);
   const reason = clip(paragraphs(...said.map(({ body }) => visibleText(body))), 4000) || NO_REASON;
-  const byOwner = byBot ? said.length > 0 : closer?.is !== "reviewer" && closer?.is !== "heartbeat";
+  const byOwner = byBot ? said.length > 0 : !isByApp(closer);
   const asks = unanswered(remarks, closedAt - 5 * MINUTE).filter(
     ({ at, body }) => (byOwner || at >= closedAt) && commandsIn(body).some(({ name }) => name === "retry"),
   );

@@ -80,11 +80,19 @@ async function followHead(harness: Harness, repo: Repo, task: Task, pull: PullRe
   return task.handedOver ? null : "someone else pushed to it, so it is theirs now";
 }
 
-/** A repository that has just gone out of reach hides its pull requests too. A list is whole, or it throws. */
-async function followAbsence(harness: Harness, repo: Repo, task: Task): Promise<string | null> {
-  const listed = await (isTheirs(task) ? harness.forge.openPulls(repo) : harness.forge.ownPulls(repo));
-  if (listed.some(({ number }) => number === task.pull?.number)) return null;
-  return (await closeTask(harness, task, "obsolete", "Its pull request is gone.")) && "its pull request is gone";
+type ReadPull = PullRequest & { conflicts: boolean | null };
+
+/** Null only if it is in no list either. One that is out of reach for a moment is not gone, and a list is whole, or it throws. */
+export async function readPull(
+  { forge }: Harness,
+  repo: Repo,
+  number: number,
+  theirs = false,
+): Promise<ReadPull | null> {
+  const pull = await forge.pull(repo, number);
+  if (pull) return pull;
+  const listed = (await (theirs ? forge.openPulls(repo) : forge.ownPulls(repo))).find((each) => each.number === number);
+  return listed ? { ...listed, conflicts: null } : null;
 }
 
 export const hasLabel = ({ labels }: PullRequest): boolean => labels.some(isLabel);
@@ -101,14 +109,16 @@ async function followTheirs(harness: Harness, task: Task, pull: PullRequest): Pr
   return "has a new head, which goes to review";
 }
 
-/** Makes the move that the pull request's state or head calls for. Gives what happened, or null if nothing has. */
+/** Makes the move that `readPull`'s answer calls for. Gives what happened, or null if nothing has. */
 export async function followPull(
   harness: Harness,
   repo: Repo,
   task: Task,
   pull: PullRequest | null,
 ): Promise<string | null> {
-  if (!pull) return isFinished(task) ? null : followAbsence(harness, repo, task);
+  if (!pull && isFinished(task)) return null;
+  if (!pull)
+    return (await closeTask(harness, task, "obsolete", "Its pull request is gone.")) && "its pull request is gone";
   if (pull.state === "merged") {
     if (task.shippedAt) return null;
     const facts = { shippedAt: iso(pull.closedAt ?? harness.clock.now()) };
@@ -131,12 +141,8 @@ export async function followPull(
 }
 
 /** Reads a pull request again before a write to it. Null, with the task moved to match, unless it is as the task has it. */
-export async function currentPull(
-  harness: Harness,
-  repo: Repo,
-  found: Task,
-): Promise<(PullRequest & { conflicts: boolean | null }) | null> {
-  const pull = found.pull && (await harness.forge.pull(repo, found.pull.number));
+export async function currentPull(harness: Harness, repo: Repo, found: Task): Promise<ReadPull | null> {
+  const pull = found.pull && (await readPull(harness, repo, found.pull.number, isTheirs(found)));
   const task = findTask(harness, found.id) ?? found;
   if (isFinished(task) || (await followPull(harness, repo, task, pull)) !== null) return null;
   const now = findTask(harness, task.id);

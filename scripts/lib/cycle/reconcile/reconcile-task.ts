@@ -1,14 +1,17 @@
+import type { PullRequest } from "../../forge/forge.ts";
+import { mayAssemble } from "../../harness/authority.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo } from "../../harness/org.ts";
+import { isReleasable } from "../../rules/release.ts";
 import { since } from "../../rules/schedule.ts";
 import { isFinished, isTheirs, type Task } from "../../rules/task.ts";
 import { HOUR } from "../../rules/time.ts";
 import { isMissing } from "../../state/missing-repos.ts";
 import { knownRepo, orgMemory } from "../../state/org-memory.ts";
-import { closeTask, noteOnTask } from "../../state/tasks.ts";
+import { blockForOwner, closeTask, noteOnTask } from "../../state/tasks.ts";
 import { awaitsItsDeploy } from "./candidate-standing.ts";
 import { ciState, readCi, sendBackForCi } from "./ci.ts";
-import { followPull } from "./follow-pull.ts";
+import { followPull, readPull } from "./follow-pull.ts";
 import { lostBase, sendBackStranded } from "./footing.ts";
 import { takeRemarks } from "./remarks.ts";
 import { sendBack } from "./send-back.ts";
@@ -24,6 +27,12 @@ async function dropWithRepo(harness: Harness, task: Task): Promise<string | null
   return "its repository is gone, or skipped";
 }
 
+/** The release line merges with git, so nothing on the forge would stop it where the merge button is stopped. */
+function whyNotToMerge({ defaultBranch }: OrgRepo, { draft, target = defaultBranch }: PullRequest): string | null {
+  if (target !== defaultBranch) return `It now targets ${target}, and heartbeat releases only ${defaultBranch}.`;
+  return draft ? "It has been made a draft, so it is not released." : null;
+}
+
 /**
  * Brings one task in line with the forge. Gives what happened, or null if nothing has.
  * Without a `repo`, `rememberOrg` has to have looked first.
@@ -33,7 +42,7 @@ export async function reconcileTask(harness: Harness, repo: OrgRepo | undefined,
   const over = found.closed && (isTheirs(found) || since(found.closed.at, harness.clock.now()) >= AFTERTHOUGHT);
   if (!found.pull || found.stage === "shipped" || over) return null;
   const task = await noteOnTask(harness, found, { repo: repo.name, private: repo.private });
-  const pull = await harness.forge.pull(repo, found.pull.number);
+  const pull = await readPull(harness, repo, found.pull.number, isTheirs(task));
   if (await awaitsItsDeploy(harness, repo, task, pull)) return null;
   const moved = await followPull(harness, repo, task, pull);
   if (moved || pull?.state !== "open" || pull.head !== task.head) return moved;
@@ -52,6 +61,8 @@ export async function reconcileTask(harness: Harness, repo: OrgRepo | undefined,
     return sendBack(harness, task, text, [{ from: "conflict", text }]);
   }
   if (task.blocked) return null;
+  const kept = mayAssemble(repo.settings) && isReleasable(task) && whyNotToMerge(repo, pull);
+  if (kept) return (await blockForOwner(harness, task, kept)) && `waits for you: ${kept}`;
   const ci = await ciState(harness, repo, task);
   return ci.is === "red" ? sendBackForCi(harness, repo, task, ci.checks) : null;
 }

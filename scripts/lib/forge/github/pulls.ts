@@ -15,6 +15,7 @@ interface RawPull {
   labels: { name: string }[];
   head: { ref: string; sha: string };
   base: { ref: string };
+  draft?: boolean;
   state: string;
   created_at: string;
   updated_at: string;
@@ -83,6 +84,7 @@ export function pullMethods(hub: Hub): PullMethods {
       branch: trusted(raw.head.ref),
       closes: closedIssues(raw.body ?? ""),
       target: raw.base.ref,
+      draft: raw.draft,
       head: raw.head.sha,
       state,
       stamp: `${raw.updated_at} ${raw.head.sha} ${state}`,
