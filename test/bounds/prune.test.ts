@@ -2,11 +2,16 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { pastRetention } from "../../scripts/lib/rules/retention.ts";
+import { leftInCache, ofDeparted } from "../../scripts/lib/bounds/caches.ts";
+import { oldRecords } from "../../scripts/lib/bounds/records.ts";
+import { workingCopies } from "../../scripts/lib/bounds/working-copies.ts";
+import { Release } from "../../scripts/lib/rules/release.ts";
+import { pastRetention, whenOld } from "../../scripts/lib/rules/retention.ts";
 import { iso } from "../../scripts/lib/rules/time.ts";
 import { eventsAfter, logEvent } from "../../scripts/lib/state/events.ts";
 import { ledger } from "../../scripts/lib/state/ledger.ts";
 import { mailbox } from "../../scripts/lib/state/mailbox.ts";
+import { editLine } from "../../scripts/lib/state/releases.ts";
 import { archivedTasks, createTask, findTask } from "../../scripts/lib/state/tasks.ts";
 import { trackRecord } from "../../scripts/lib/state/track-record.ts";
 import { previewAct } from "../../scripts/run-act.ts";
@@ -35,6 +40,33 @@ test("whatever the files, what stays is within every limit, is the newest, and i
     expect(new Set(free.map(({ day }) => day)).size).toBeLessThanOrEqual(keep.days);
     expect(gone.every((old) => free.every(({ name }) => old.name < name))).toBe(true);
   });
+});
+
+test("files that exactly fill each limit stay", () => {
+  const files = [0, 1].map((day) => ({ name: datedName(day, "eml"), bytes: 5 }));
+  expect(pastRetention(files, { days: 2, bytes: 10, files: 2 }, new Set(), NOW)).toEqual([]);
+});
+
+test("however old, the owner's no stays whole, and a finding is remembered", () => {
+  const refused = taskWith({ why: "Long words.", closed: { by: "owner", reason: "No.", at: iso(NOW) } });
+  expect(whenOld(refused)).toEqual(refused);
+  expect(whenOld({ ...taskWith(), proposal: {} })).not.toBeNull();
+});
+
+test("what a release that is under way stands on is no litter, and a task's change is no working copy", async () => {
+  await using story = openStory("local", { repos: {} });
+  const harness = await story.harness();
+  const cache = harness.settings.CACHE_DIR;
+  const release = Release.parse({ name: "1", base: "", members: [] });
+  await editLine(harness, { id: "app", name: "app" }, (line) => Object.assign(line, { release }));
+  await createTask(harness, taskWith({ id: "0000000a", repoId: "other" }), "Made");
+  writeFiles(cache, empty(["releases/app.git/HEAD", "mirrors/app.git/HEAD"]));
+  writeFiles(cache, empty(["tasks/0000000a/change.git/HEAD", "tasks/0000000a/work/a"]));
+  writeFiles(harness.stateDir, empty(["journal/release-app.json"]));
+
+  const litter = [leftInCache(harness), ofDeparted(harness, []), ...oldRecords(harness)];
+  expect(litter.flatMap(({ paths }) => paths)).toEqual([]);
+  expect(await workingCopies(harness)).toMatchObject([{ paths: [join(cache, "tasks/0000000a/work")] }]);
 });
 
 test("old records go, but not what is unread, unsent, unfinished or someone else's, whatever the clock says", async () => {

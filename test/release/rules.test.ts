@@ -2,7 +2,14 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { hadNothingToPublish } from "../../scripts/core/ecosystems/index.ts";
 import { namedPaths, whyOwnersMerge } from "../../scripts/lib/release/owners-paths.ts";
-import { findCulprits, isReleaseBranch, nextName } from "../../scripts/lib/rules/release.ts";
+import {
+  findCulprits,
+  heldByCi,
+  isReleasable,
+  isReleaseBranch,
+  nextName,
+  passedOverFor,
+} from "../../scripts/lib/rules/release.ts";
 import { slug } from "../../scripts/lib/rules/text.ts";
 import { commitFiles, makeRepository, ownerGit } from "../support/repository.ts";
 
@@ -17,6 +24,35 @@ test("whatever breaks the candidate, what is kept is green, and no culprit could
     if (members.some((member) => reds.every((red) => red.includes(member)))) expect(culprits).toHaveLength(1);
   });
   await fc.assert(holds, { seed: 1 });
+});
+
+test("of two members that clash the later is left out, and a lone member is its own culprit", async () => {
+  expect(await findCulprits([1, 2], async (some) => some.length < 2)).toEqual([2]);
+  expect(await findCulprits([1], async () => true)).toEqual([1]);
+});
+
+const review = { verdict: "merge", head: "h" };
+const REVIEWED = { id: "a", stage: "reviewed", source: "sweep", head: "h", pull: { number: 1 }, review };
+
+test.each([
+  { review: { ...review, verdict: "revise" } },
+  { head: "later" },
+  { source: "theirs" },
+  { handedOver: true },
+  { pull: null },
+  { stage: "closed" },
+  { blocked: { kind: "human" } },
+])("reviewed work is not releasable with %j", (facts) => {
+  expect([REVIEWED, { ...REVIEWED, ...facts }].map(isReleasable)).toEqual([true, false]);
+});
+
+test("CI holds no work that is on the default branch already", () => {
+  expect([null, "main"].map((merged) => heldByCi({ ...REVIEWED, merged }))).toEqual([expect.any(String), null]);
+});
+
+test("work that was passed over is looked at again at a new head", () => {
+  const line = { passedOver: [{ task: "a", head: "h", reason: "Why." }] };
+  expect(["h", "later"].map((head) => passedOverFor(line, { id: "a", head }))).toEqual(["Why.", undefined]);
 });
 
 test("a release takes a name that is not in use, and a branch that no task can have", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { ceilingReached, lastDay, totalUsd } from "../../../scripts/lib/rules/budget.ts";
+import { atBest, ceilingReached, lastDay, totalUsd } from "../../../scripts/lib/rules/budget.ts";
 import { DAY, iso, MINUTE, SECOND } from "../../../scripts/lib/rules/time.ts";
 import { forAll, NOW } from "../../support/properties.ts";
 
@@ -41,4 +41,18 @@ test("a ceiling lifts exactly when it says", () =>
 
 test("a ceiling of nothing is looked at again in a day", () => {
   expect(ceilingReached([], { sessions: 0, usd: null, sessionUsd: null }, NOW).until).toBe(NOW + DAY);
+});
+
+const spent = (ago, more = {}) => ({ startedAt: iso(NOW - ago), endedAt: iso(NOW - ago), usd: 0, ...more });
+const ONE_SESSION = { sessions: 1, usd: null, sessionUsd: null };
+
+test("list prices count against DAILY_USD, but at best only those of sessions that have ended", () => {
+  const ceilings = { sessions: 9, usd: 5, sessionUsd: 4 };
+  const isShut = (session) => ceilingReached(atBest([session]), ceilings, NOW) !== null;
+  expect([spent(0, { listUsd: 4 }), spent(0, { listUsd: 4, endedAt: null })].map(isShut)).toEqual([true, false]);
+});
+
+test("a ceiling lifts by the sessions' dates, whatever their order, and is looked at again within a day", () => {
+  expect(ceilingReached([spent(MINUTE), spent(9 * MINUTE)], ONE_SESSION, NOW).until).toBe(NOW - MINUTE + DAY);
+  expect(ceilingReached([spent(-300 * DAY)], ONE_SESSION, NOW).until).toBe(NOW + DAY);
 });
