@@ -38,8 +38,9 @@ function causeOf(worse: CheckResult, before: CheckResult | undefined): string {
   const swallowed = newlySwallowed(before, worse);
   if (swallowed) return `${nameOf(worse)} exits with 0, but tells of a failed test: ${swallowed}`;
   if (worse.status === "passed") return `${nameOf(worse)} no longer runs any test`;
-  const [test] = before?.status === "failed" ? newlyFailing(before, worse) : [];
-  if (test) return `${nameOf(worse)} fails in a test that passes on the base: ${test}`;
+  const [test] = newlyFailing(before, worse);
+  if (test && before?.status === "failed") return `${nameOf(worse)} fails in a test that passes on the base: ${test}`;
+  if (test && worse.status === "failed" && !worse.broken) return `${nameOf(worse)} fails: ${test}`;
   return `${nameOf(worse)} ${worse.broken ? "no longer builds" : "fails"}: ${gist(worse.detail)}`;
 }
 

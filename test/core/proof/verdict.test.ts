@@ -239,3 +239,9 @@ test("a function that is missing proves a fix only if the change does not add it
   expect(await proven(GOOD, 'add("a", "b")')).toBe(true);
   expect(await proven({ "add.js": `${GOOD["add.js"]} module.exports.twice = () => 2;` }, "add.twice()")).toBe(false);
 });
+
+test("the cause names the test that failed, however much is printed after it", async () => {
+  const overrides = { test: "node --test test/add.js; status=$?; seq -f 'covered %g' 999; exit $status" };
+  const { proofOf } = await prepared({ ...GOOD, "test/add.js": suite(adds(2, 3)) }, { overrides });
+  expect((await proofOf(BROKEN)).cause).toEndWith("fails: adds 2 and 3");
+});
