@@ -10,6 +10,7 @@ import { createTask } from "../../scripts/lib/state/tasks.ts";
 import { closed, insightOf, merged, taskOf } from "../learning/samples.ts";
 import { openShop } from "../release/shop.ts";
 import { testWith } from "../support/needs.ts";
+import { changeWith, withCi } from "../support/proof.ts";
 import { HOUR, openStory, topic } from "../support/story.ts";
 import { bank, serve, statesOf } from "./served.ts";
 
@@ -75,7 +76,7 @@ test("every page shows the work as text, passes axe in both themes, fits a phone
   const pull = (url) => ({ pull: { ...taskOf("x").pull, url } });
   for (const task of [
     taskOf("stuck", { ...pull("javascript:alert(3)"), blocked: { kind: "human", reason: HOSTILE }, repo: HOSTILE }),
-    taskOf("good", pull("https://forge.example/pull/1")),
+    taskOf("good", { ...pull("https://forge.example/pull/1"), change: changeWith("good"), ...withCi() }),
     taskOf("won", merged(1)),
     taskOf("lost", closed(1)),
   ])

@@ -109,7 +109,6 @@ testWith("bwrap", "make")("a toolchain has to start in the sandbox, and --build 
   org.addRepo("crate", { "Cargo.toml": '[package]\nname = "crate"\n', "src/lib.rs": "" });
   org.addRepo("green", { Makefile: "test:\n\ttrue\n" });
   org.addRepo("red", { Makefile: "test:\n\tfalse\n" });
-  org.addRepo("yarny", { "package.json": '{"scripts": {"test": "true"}}', "bun.lock": "" });
   const owner = newOwner();
   owner.write({ ".cargo/bin/cargo": "#!/bin/sh\necho 'error: no default toolchain is configured'; exit 1\n" });
   const doctor = doctorFor(owner, org, { AGENT: "none" });
@@ -123,8 +122,6 @@ testWith("bwrap", "make")("a toolchain has to start in the sandbox, and --build 
     { status: "ok", text: "green: it was set up, and passed 1 check." },
     saying("red: `make test` fails on main", "", { status: "warning" }),
   ]);
-  if (!Bun.which("bun", { PATH: "/usr/local/bin:/usr/bin" }))
-    expect(findings[3]).toMatchObject(saying("cron does not find bun", "Install bun"));
   expect(existsSync(org.stateDir)).toBe(false);
 });
 

@@ -24,6 +24,12 @@ export interface Commands {
   startsTests?(line: string, member: { dir: string; name: string }): boolean;
   /** The folder of a package into which its usual set-up installs programs. */
   programsIn?: string;
+  /** Variables of CI's that only suit a hosted runner, or that would undo the sandbox's own. */
+  runnerOnly?: RegExp;
+  /** The output of a program that starts, but lacks the part that was called. */
+  notInstalled?: RegExp;
+  /** What shows whether the program of this command line starts, if not its `--version`. */
+  versionCall?(line: string): string | undefined;
   /** Variables that make its runner name each test. */
   testEnv?: Record<string, string>;
   /** Its package manager fetches while it builds, so CI has no step for that and the usual set-up comes first. */

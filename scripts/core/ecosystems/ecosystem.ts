@@ -14,6 +14,8 @@ export interface Ecosystem {
   lockfiles: readonly string[];
   /** The files that its tests cover. */
   sources: RegExp;
+  /** What its tools leave in a clone, as git ignores it. It is never part of a change. */
+  litter?: readonly string[];
   /** Points its tools at `cache`. */
   env(cache: string, siblings: readonly { name: string; org?: string }[]): Record<string, string>;
   commands: Commands;

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Tree } from "../../lib/git/tree.ts";
 import { briefCommand } from "../../lib/rules/proof.ts";
 import { oneLine } from "../../lib/rules/text.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { inDir, shellLine } from "../jobs/shell.ts";
 import { settled, shown, type Text } from "../workflows/expressions.ts";
 import type { CiStep } from "../workflows/steps.ts";
@@ -16,11 +17,17 @@ export interface Source {
 }
 
 /** Variables that only suit a hosted runner, or that would undo the sandbox's own. */
-const RUNNER_ONLY =
-  /^(HOME|CARGO_(HOME|TARGET_DIR|INCREMENTAL|TERM_.*|NET_.*)|RUSTUP_.*|RUST_BACKTRACE|RUSTC_WRAPPER|SCCACHE_.*|GO(PATH|CACHE|MODCACHE|PROXY)|(HTTPS?|NO|ALL)_PROXY|.*COLORS?)$/i;
+const RUNNER_ONLY = [
+  /^(HOME|(HTTPS?|NO|ALL)_PROXY|.*COLORS?)$/i,
+  ...ECOSYSTEMS.flatMap(({ commands }) => commands.runnerOnly ?? []),
+];
 
 export const withoutRunnerOnly = <T>(env: Record<string, T>): Record<string, T> =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => /^[A-Za-z_][\w-]*$/.test(name) && !RUNNER_ONLY.test(name)));
+  Object.fromEntries(
+    Object.entries(env).filter(
+      ([name]) => /^[A-Za-z_][\w-]*$/.test(name) && !RUNNER_ONLY.some((pattern) => pattern.test(name)),
+    ),
+  );
 
 /** A step's folder from the top of the repository, as far as that is known before the run. */
 export function folderOf(dir: Text, checkout: Text): string {

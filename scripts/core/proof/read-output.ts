@@ -15,8 +15,6 @@ const BROKEN = [
   // C, Java and Ruby.
   /^\S+:\d+:\d+: (fatal )?error: |undefined reference to|COMPILATION ERROR|cannot load such file/,
 ];
-const NOT_INSTALLED =
-  /^error: (no such command: .*|.* is not installed.*)|^\S*python\S*: No module named \w+$|^make.*: \S+: (No such file or directory|Command not found)$/m;
 /** How a runner of the repository's own making tells of a failed test. */
 const SAYS_FAILED = /^(?!.*(\b0 FAIL|FAIL\w*:? +0\b))(\W*FAIL(ED)?\b|.*(\W\W|:)FAIL(ED)?\W*$)/;
 const MAX_SWALLOWED = 200;
@@ -101,7 +99,9 @@ export function outputReader(
     if (done.status !== "failed" || testsRun(done) > 0) return done;
     if (barred) return notRun(step, "rights", barred);
     const absent =
-      given.exit === 127 ? (/.*not found.*/.exec(output)?.[0] ?? "exit status 127") : NOT_INSTALLED.exec(output)?.[0];
+      given.exit === 127
+        ? (/.*not found.*/.exec(output)?.[0] ?? "exit status 127")
+        : ECOSYSTEMS.map(({ commands }) => commands.notInstalled?.exec(output)?.[0]).find(Boolean);
     if (absent)
       return notRun(
         step,

@@ -1,6 +1,12 @@
 import type { Command, Ran } from "../../lib/sandbox/sandbox.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { sandboxFor, type WorkingCopy } from "../jobs/working-copy.ts";
 import type { ProofContext } from "./context.ts";
+
+/** Puts a package's own programs first, in whichever folder the command goes on to. */
+const INSTALLED = ECOSYSTEMS.flatMap(({ commands: { programsIn } }) =>
+  programsIn ? `${programsIn}:$PWD/${programsIn}:` : [],
+).join("");
 
 /** Runs a shell command in the clone, with the registries but not GitHub unless told. */
 export function runIn(
@@ -11,14 +17,10 @@ export function runIn(
 ): Promise<Ran> {
   return sandboxFor(context.sandbox, copy).run({
     ...copy,
-    argv: ["sh", "-c", `exec 2>&1\n${withVenv(copy, command)}`],
+    argv: ["sh", "-c", `exec 2>&1\nPATH="${INSTALLED}$PATH"\n${command}`],
     env: { ...copy.env, CI: "true", NO_COLOR: "1" },
     network: { registries: true },
     timeoutMs: context.checkTimeoutMs,
     ...more,
   });
 }
-
-/** Puts a Python package's own tools first, in whichever folder the command goes on to. */
-const withVenv = (copy: WorkingCopy, command: string): string =>
-  copy.env.PIP_CACHE_DIR ? `PATH=".venv/bin:$PWD/.venv/bin:$PATH"\n${command}` : command;

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { checkOut, type Revision } from "../../lib/git/revision.ts";
 import { lookAt } from "../../lib/sandbox/folder.ts";
 import { removeFolder } from "../../lib/sandbox/folders.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { provideTools } from "../jobs/tools.ts";
 import { failureOf, gist } from "./check-result.ts";
 import type { Base, Project, ProofContext, WorkingCopy } from "./context.ts";
@@ -23,15 +24,6 @@ export interface SetupFailure {
 
 const CLONE_CONFIG = `[user]\nname = heartbeat\nemail = heartbeat@localhost
 [url "https://github.com/"]\ninsteadOf = git@github.com:\n`;
-const NEVER_SOURCE = [
-  "node_modules",
-  "__pycache__/",
-  "*.egg-info/",
-  ".venv/",
-  ".pytest_cache/",
-  ".coverage",
-  ".eslintcache",
-];
 
 /** Undoes what set-up did to tracked files and to the hooks, and hides what it added. */
 export const TIDY = `git config --local --unset-all core.hooksPath; rm -rf .git/hooks; git checkout -q -- . ;
@@ -113,7 +105,10 @@ export async function checkOutInto(
   appendFileSync(join(clone, ".git/config"), CLONE_CONFIG + originOf(project));
   mkdirSync(join(clone, ".git/info"), { recursive: true });
   const own = products.map((path) => `/${path.replace(/[[\]*?\\ ]/g, "\\$&")}`);
-  writeFileSync(join(clone, ".git/info/exclude"), `${[...NEVER_SOURCE, ...own].join("\n")}\n`);
+  writeFileSync(
+    join(clone, ".git/info/exclude"),
+    `${[...ECOSYSTEMS.flatMap(({ litter = [] }) => litter), ...own].join("\n")}\n`,
+  );
 
   // Where the repository tracks no lockfile, a change is built against the versions that its base was.
   const lockfiles = recall<Record<string, string>>(lockfilesOf(context, project))?.value ?? {};

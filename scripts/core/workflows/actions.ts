@@ -45,6 +45,10 @@ if [ -n "$INPUT_NAME" ]; then cp -a "$HEARTBEAT_ARTIFACTS/$INPUT_NAME/." "$to"; 
 for from in "$HEARTBEAT_ARTIFACTS"/\${INPUT_PATTERN:-*}; do
 [ ! -e "$from" ] || cp -a "$from$([ "$INPUT_MERGE_MULTIPLE" != true ] || echo /.)" "$to"; done; fi`;
 
+/** Ruby's own folder is read-only. */
+const OWN_GEMS =
+  'export GEM_HOME=$HOME/.gem; echo "GEM_HOME=$GEM_HOME" >>"$GITHUB_ENV"; echo "$GEM_HOME/bin" >>"$GITHUB_PATH"';
+
 const INSTALL_BY_LOCKFILE =
   "if [ -e pnpm-lock.yaml ]; then pnpm install --frozen-lockfile; elif [ -e yarn.lock ]; then yarn install --frozen-lockfile; elif [ -e package-lock.json ]; then npm ci; else npm install; fi";
 
@@ -74,7 +78,8 @@ const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn | n
     /^ruby\/setup-ruby$/,
     (input) => ({
       tools: [tool("ruby", /^\d/.test(input("ruby-version")) ? input("ruby-version") : "")],
-      ...(input("bundler-cache") === "true" && { script: "bundle install", dir: input("working-directory") }),
+      script: `${OWN_GEMS}${input("bundler-cache") === "true" ? "; bundle install" : ""}`,
+      dir: input("working-directory"),
     }),
   ],
   [/\/(setup-)?rust-toolchain$|^actions-rs\/toolchain$/, rust],

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ECOSYSTEMS } from "../../core/ecosystems/index.ts";
 import { machineHas } from "../../core/jobs/tools.ts";
 import { gist } from "../../core/proof/check-result.ts";
 import { leftOutText } from "../../core/proof/gaps.ts";
@@ -13,10 +14,15 @@ import { briefCommand } from "../rules/proof.ts";
 import { MINUTE } from "../rules/time.ts";
 import { type Found, failure, ok, warning } from "./finding.ts";
 
-/** Why a program does not start in the sandbox, or null. */
+/** Why a command does not start in the sandbox, or null. */
 export type Start = (program: string) => Promise<string | null>;
 
-const STARTS = /^(cargo( clippy| fmt)?|npm|pnpm|yarn|bun|node|go|python3|uv|poetry|make)(?= |$)/;
+/** The command that shows whether a call's program starts, if that is one of a toolchain's. */
+function versionCallFor(line: string): string[] {
+  const [program = ""] = line.split(" ");
+  const owner = ECOSYSTEMS.find(({ programs }) => programs.includes(program));
+  return owner ? [owner.commands.versionCall?.(line) ?? `${program} --version`] : [];
+}
 
 export function starter({ sandbox }: Harness, scratch: string): Start {
   const folder = join(scratch, "start");
@@ -24,7 +30,7 @@ export function starter({ sandbox }: Harness, scratch: string): Start {
   const faults = new Map<string, string | null>();
   return async (tool) => {
     if (!faults.has(tool)) {
-      const argv = [...tool.split(" "), tool === "go" ? "version" : "--version"];
+      const argv = tool.split(" ");
       const ran = await sandbox.run({ argv, folder, network: { registries: true }, timeoutMs: 2 * MINUTE });
       faults.set(tool, ran.exit === 0 ? null : gist(ran.output) || ran.ended);
     }
@@ -65,11 +71,12 @@ export async function checkRecipe(harness: Harness, repo: OrgRepo, revision: Rev
   }
   const programs = new Set(
     checks.flatMap(({ calls, origin }) =>
-      origin === "owner" ? [] : calls.flatMap(({ line }) => STARTS.exec(line)?.[0] ?? []),
+      origin === "owner" ? [] : calls.flatMap(({ line }) => versionCallFor(line)),
     ),
   );
-  for (const program of [...programs].filter((each) => harness.sandbox.which(each.split(" ")[0] as string))) {
-    const fault = await start(program);
+  for (const call of [...programs].filter((each) => harness.sandbox.which(each.split(" ")[0] as string))) {
+    const fault = await start(call);
+    const program = call.slice(0, call.lastIndexOf(" "));
     const remedy = program.includes(" ")
       ? "Run `rustup component add clippy rustfmt`."
       : "Install it afresh, or name the folders that it needs in SANDBOX_MOUNTS. See docs/sandbox.md.";

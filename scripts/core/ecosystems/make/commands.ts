@@ -34,4 +34,8 @@ async function expand([program = "", ...rest]: readonly string[], tree: Tree): P
   return scripts;
 }
 
-export const commands: Commands = { programs: /^(make|just)( |$)/, expand };
+export const commands: Commands = {
+  programs: /^(make|just)( |$)/,
+  expand,
+  notInstalled: /^make.*: \S+: (No such file or directory|Command not found)$/m,
+};

@@ -17,6 +17,7 @@ export const node: Ecosystem = {
   manifests: ["package.json"],
   lockfiles: Object.keys(LOCKFILES),
   sources: /\.([cm]?[jt]sx?|vue|svelte)$|(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml)$/,
+  litter: ["node_modules", ".eslintcache"],
   env: (cache) => ({
     npm_config_cache: `${cache}/npm`,
     npm_config_update_notifier: "false",

@@ -24,6 +24,7 @@ export const python: Ecosystem = {
   manifests: ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"],
   lockfiles: ["uv.lock", "poetry.lock"],
   sources: /\.pyi?$|(^|\/)(pyproject\.toml|requirements[^/]*\.txt)$/,
+  litter: ["__pycache__/", "*.egg-info/", ".venv/", ".pytest_cache/", ".coverage"],
   env: (cache) => ({
     PIP_CACHE_DIR: `${cache}/pip`,
     PIP_DISABLE_PIP_VERSION_CHECK: "1",

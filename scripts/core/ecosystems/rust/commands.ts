@@ -14,6 +14,11 @@ export const commands: Commands = {
       /^ *(?:Running .*\/deps\/(\w+)-[\da-f]+|Doc-tests (\S+)|(?:PASS|FAIL) \[.*?\] (?:\(.*?\) )?([\w-]+))/.exec(line);
     return crate?.slice(1).find(Boolean)?.replaceAll("-", "_") === name.replaceAll("-", "_");
   },
+  runnerOnly:
+    /^(CARGO_(HOME|TARGET_DIR|INCREMENTAL|TERM_.*|NET_.*)|RUSTUP_.*|RUST_BACKTRACE|RUSTC_WRAPPER|SCCACHE_.*)$/,
+  notInstalled: /^error: (no such command: .*|.* is not installed.*)/m,
+  // rustup installs these apart from cargo.
+  versionCall: (line) => /^cargo (clippy|fmt)\b/.exec(line)?.[0].concat(" --version"),
   fetchesUnasked: true,
   prelude: 'echo "$CARGO_HOME/bin" >>"$GITHUB_PATH"',
   // A job has one toolchain, which is read-only. Nightly formats and lints differently, so nothing stands in for it.
