@@ -51,7 +51,9 @@ function nextText(store: Store, { status }: Overview): string {
 function spendText({ ceilings }: Settings, { status }: Overview): string {
   const { sessions, usd, listUsd = 0 } = status.today;
   const ceiling = ceilings.usd === null ? "" : ` of $${ceilings.usd}`;
-  return `${sessions} of ${count(ceilings.sessions, "session")}${usd > 0 || ceiling ? `, ${dollars(usd + listUsd)}${ceiling}` : ""}${listUsd > 0 ? " at list prices, which a subscription is not billed" : ""}`;
+  const total = usd > 0 || ceiling ? `, ${dollars(usd + listUsd)}${ceiling}` : "";
+  const unbilled = listUsd > 0 ? `, with ${dollars(listUsd)} at list prices that a subscription is not billed` : "";
+  return `${sessions} of ${count(ceilings.sessions, "session")}${total}${unbilled}`;
 }
 
 function sectionsOf(store: Store, settings: Settings, overview: Overview, width: number): Section[] {

@@ -6,9 +6,10 @@ import { shutGate } from "../../scripts/lib/harness/gate.ts";
 import { checkAgents } from "../../scripts/lib/setup/check-agent.ts";
 import { resume } from "../../scripts/lib/state/pause.ts";
 import { tick } from "../../scripts/tick.ts";
-import { CLAUDE, MADE_UP_TOKEN, quotaHeaders, startModel } from "../support/model.ts";
+import { CLAUDE, MADE_UP_KEY, MADE_UP_TOKEN, quotaHeaders, startModel } from "../support/model.ts";
 import { testWith } from "../support/needs.ts";
 import { steppedClock } from "../support/org.ts";
+import { certify } from "../support/owners-proxy.ts";
 import { DAY, ending, HOUR, MINUTE, openStory, topic } from "../support/story.ts";
 
 const test = testWith("bwrap");
@@ -19,9 +20,10 @@ const inSeconds = (ms) => Math.floor((Date.now() + ms) / 1000);
 const mailed = async (story) => (await story.mails()).map(({ text }) => text.replace(/\s+/g, " ")).join("\n");
 
 /** A story with one task, whose worker is the real CLI. `story.plan` scripts its model. */
-async function openWork(env, plan) {
-  const model = startModel((asked) => story.plan(asked));
-  const keys = { ...model.env, ...UNREVIEWED, CLAUDE_BIN: CLAUDE, EVERY_SWEEP: "off", ...env };
+async function openWork(env, plan, tls = undefined) {
+  const model = startModel((asked) => story.plan(asked), undefined, tls);
+  const secure = tls && { ANTHROPIC_BASE_URL: `https://localhost:${model.port}` };
+  const keys = { ...model.env, ...secure, ...UNREVIEWED, CLAUDE_BIN: CLAUDE, EVERY_SWEEP: "off", ...env };
   const story = openStory("local", { env: keys, clock: steppedClock(Date.now()) });
   await addTask(await story.harness(), { repo: "app", title: "Apples", size: "small" });
   const stop = story[Symbol.asyncDispose];
@@ -135,6 +137,26 @@ test("the mail says when another model did the work, and a key's sessions are sp
   await story.work(0, "cycle");
   expect(await mailed(story)).toContain("asked for claude-opus-5-6, and claude-opus-5-5 did the work");
   expect(story.status().today.usd).toBe(0.012);
+});
+
+testWith("bwrap", "openssl")("a key reaches a gateway whose certificate authority the sandbox trusts", async () => {
+  const { tls, authority } = certify("localhost");
+  const env = { SANDBOX_ENV: "NODE_EXTRA_CA_CERTS", NODE_EXTRA_CA_CERTS: authority, CLAUDE_CODE_MAX_RETRIES: "0" };
+  await using story = await openWork(env, () => WORK, tls);
+  await story.work();
+  expect([story.pulls().length, story.status().alerts]).toEqual([1, []]);
+});
+
+plainTest("a day on a subscription takes nothing from the DAILY_USD of the key that follows it", async () => {
+  const script = { orchestrator: () => ending({ result: { topics: [] }, usd: 30 }) };
+  await using story = openStory("local", { env: SUBSCRIPTION, script });
+  await story.tick();
+  story.configure({ ANTHROPIC_API_KEY: MADE_UP_KEY });
+  const harness = await story.harness();
+  expect([story.status().today, shutGate(harness, harness.settings, "claude")]).toEqual([
+    { sessions: 1, usd: 0 },
+    null,
+  ]);
 });
 
 plainTest("a DAILY_USD that is set for a subscription counts list prices, which are still no spend", async () => {

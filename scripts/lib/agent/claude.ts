@@ -3,15 +3,14 @@ import { MINUTE } from "../rules/time.ts";
 import { COMMANDS_SHELL, KEEPERS_HOME, openPair } from "../sandbox/pair.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { CLAUDE_KEYS } from "../settings/keys.ts";
-import type { ProxySettings } from "../settings/proxy.ts";
 import { type Agent, type AgentEnding, type AgentOutcome, type AgentRun, unspent } from "./agent.ts";
 import { keyHeaders, MESSAGES } from "./claude-api.ts";
 import { claudeCredential } from "./claude-credential.ts";
 import { endingOf, givenUp, offered } from "./claude-ending.ts";
 import { newStream, readLine } from "./claude-stream.ts";
-import { checkBaseUrl, checkCli, type Launch, withCli } from "./cli.ts";
+import { checkBaseUrl, checkCli, type Launch, withCli, withoutCredentials } from "./cli.ts";
 import { quotaEnding } from "./quota.ts";
-import { openRelay } from "./relay.ts";
+import { openRelay, type Route } from "./relay.ts";
 
 export interface ClaudeSettings {
   bin: string | undefined;
@@ -20,7 +19,7 @@ export interface ClaudeSettings {
   effort: string | undefined;
   /** The ANTHROPIC_* and CLAUDE_CODE_* keys of config.env. */
   env: Record<string, string>;
-  proxy?: ProxySettings;
+  route?: Route;
 }
 
 const API = "https://api.anthropic.com";
@@ -81,9 +80,8 @@ export function claudeAgent(settings: ClaudeSettings): Agent {
       checkBaseUrl("ANTHROPIC_BASE_URL", api);
     });
 
-  /** The owner's keys, apart from those that only the relay or the CLI's descriptor may carry. */
-  const withheld = [...CLAUDE_KEYS, ...(credential && "keys" in credential ? ["ANTHROPIC_CUSTOM_HEADERS"] : [])];
-  const owners = Object.fromEntries(Object.entries(settings.env).filter(([key]) => !withheld.includes(key)));
+  const { ANTHROPIC_BASE_URL: gateway, ANTHROPIC_CUSTOM_HEADERS: headers } = settings.env;
+  const owners = withoutCredentials(settings.env);
   const env = {
     ...DEFAULTS,
     ...(!owners.CLAUDE_CODE_MAX_RETRIES && PATIENT),
@@ -118,13 +116,13 @@ export function claudeAgent(settings: ClaudeSettings): Agent {
     });
 
   async function onKeys(sandbox: Sandbox, run: AgentRun, keys: Record<string, string>): Promise<AgentOutcome> {
-    const credential = keyHeaders(keys, settings.env.ANTHROPIC_CUSTOM_HEADERS);
+    const credential = keyHeaders(keys, headers);
     await using relay = openRelay({
       api: MESSAGES,
       baseUrl: api,
       credential,
       budgetUsd: run.budgetUsd,
-      proxy: settings.proxy,
+      route: settings.route,
     });
     const dummies = Object.fromEntries(Object.keys(keys).map((name) => [name, relay.dummyKey]));
     const outcome = await session(sandbox, run, {
@@ -142,12 +140,22 @@ export function claudeAgent(settings: ClaudeSettings): Agent {
   }
 
   async function onSubscription(sandbox: Sandbox, run: AgentRun, token: string): Promise<AgentOutcome> {
+    // With no relay, the CLI itself has to log in to a gateway.
+    const env = {
+      ...(gateway && { ANTHROPIC_BASE_URL: gateway }),
+      ...(headers && { ANTHROPIC_CUSTOM_HEADERS: headers }),
+    };
     if (sandbox.kind === "none")
-      return session(sandbox, run, { args: [], env: { CLAUDE_CODE_OAUTH_TOKEN: token }, model: [api] });
+      return session(sandbox, run, { args: [], env: { ...env, CLAUDE_CODE_OAUTH_TOKEN: token }, model: [api] });
     // The CLI keeps a long output there, and tells the agent to look.
     await using pair = openPair(sandbox, [".claude/projects"]);
     const apart = { pair, secret: token, env: { GIT_EDITOR: "true" } };
-    return await session(sandbox, run, { args: ["--disallowedTools", ...OFF_LIMITS], env: APART, model: [api], apart });
+    return await session(sandbox, run, {
+      args: ["--disallowedTools", ...OFF_LIMITS],
+      env: { ...env, ...APART },
+      model: [api],
+      apart,
+    });
   }
 
   async function run(sandbox: Sandbox, run: AgentRun): Promise<AgentOutcome> {

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { Problem } from "../rules/problem.ts";
+import { isCredential } from "../rules/secrets.ts";
 import { MINUTE, SECOND, spoken } from "../rules/time.ts";
 import { damageTo } from "../sandbox/folder.ts";
 import { lastWords } from "../sandbox/output.ts";
@@ -58,6 +59,10 @@ export function checkBaseUrl(key: string, url: string): void {
     throw new Problem("settings", `${key} is not an http or https URL`);
 }
 
+/** The owner's keys that a session may see. A spare or an admin's key beside the one in use is none of them. */
+export const withoutCredentials = (env: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(env).filter(([key, value]) => /^\d+$/.test(value) || !isCredential(key, value)));
+
 export interface Launch {
   args: string[];
   /** The CLI's own variables. */
@@ -90,14 +95,14 @@ function start(
   const { folder, cwd, readOnly, timeoutMs, prompt: input } = run;
   const place = { folder, cwd, readOnly, timeoutMs, mounts: [bin] };
   /** Where the agent's commands run. */
-  const workshop = (argv: string[], more?: Record<string, string>): Command => ({
+  const commands = (argv: string[], more?: Record<string, string>): Command => ({
     ...place,
     argv,
     env: { ...run.env, ...more },
     network: { registries: true },
   });
   const argv = [bin, ...args];
-  if (!apart) return sandbox.run({ ...workshop(argv, env), network: { registries: true, model }, input, ...watch });
+  if (!apart) return sandbox.run({ ...commands(argv, env), network: { registries: true, model }, input, ...watch });
   const keeper = {
     ...place,
     ...(apart.folder && { folder: apart.folder, readOnly: [] }),
@@ -107,7 +112,7 @@ function start(
     env,
     network: { registries: false, model },
   };
-  return apart.pair.run({ ...keeper, ...watch }, (server) => workshop(server, apart.env));
+  return apart.pair.run({ ...keeper, ...watch }, (server) => commands(server, apart.env));
 }
 
 /** Runs `session` if it can start at all. Where the CLI turns out incompatible, the cause names its version. */

@@ -19,7 +19,9 @@ function objection(request: Json): string | null {
   const field = ["background", "conversation", "previous_response_id", "prompt"].find((name) => request[name]);
   if (field) return field;
   // Tools are also declared among the input, and inside a namespace.
-  for (const { tools, image_url, file_url, file_id } of objectsIn(request, ["parameters", "schema", "output_schema"])) {
+  for (const each of objectsIn(request, ["parameters", "schema", "output_schema"])) {
+    const { type, tools, image_url, file_url, file_id } = each;
+    if (type === "item_reference") return "items that the account has stored";
     if (![tools ?? []].flat().every((tool) => Tool.safeParse(tool).success)) return "server-side tools";
     if (file_url || file_id || (image_url && !String(image_url).startsWith("data:")))
       return "content that the provider would fetch";

@@ -6,11 +6,10 @@ import { MINUTE } from "../rules/time.ts";
 import { onMachinesNode } from "../sandbox/node-script.ts";
 import { COMMANDS_SHELL, openPair, type Pair } from "../sandbox/pair.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { ProxySettings } from "../settings/proxy.ts";
 import { waitForLock } from "../state/kernel-lock.ts";
 import type { Store } from "../state/store.ts";
 import type { Agent, AgentEnding, AgentOutcome, AgentRun } from "./agent.ts";
-import { checkBaseUrl, checkCli, withCli } from "./cli.ts";
+import { checkBaseUrl, checkCli, withCli, withoutCredentials } from "./cli.ts";
 import { responsesApi } from "./codex-api.ts";
 import { configToml, environmentsToml, loginCommand } from "./codex-config.ts";
 import { endingOf, sentElsewhere } from "./codex-ending.ts";
@@ -20,7 +19,7 @@ import { readRecord } from "./codex-record.ts";
 import { withoutStandIns } from "./codex-schema.ts";
 import { newStream, readLine } from "./codex-stream.ts";
 import { quotaEnding } from "./quota.ts";
-import { openRelay } from "./relay.ts";
+import { openRelay, type Route } from "./relay.ts";
 
 export interface CodexSettings {
   bin: string | undefined;
@@ -33,7 +32,7 @@ export interface CodexSettings {
   home: string;
   /** The OPENAI_* keys of config.env. */
   env: Record<string, string>;
-  proxy?: ProxySettings;
+  route?: Route;
   retries?: number;
 }
 
@@ -114,7 +113,7 @@ export function codexAgent(settings: CodexSettings, store: Store): Agent {
       };
       const ran = await launch({
         args: flags(settings, run, inside(own.schema)),
-        env: { ...keys, ...env, CODEX_HOME: inside(own.path) },
+        env: { ...withoutCredentials(keys), ...env, CODEX_HOME: inside(own.path) },
         model: [url, ...hosts],
         apart: pair && { pair, folder },
         read(line) {
@@ -132,7 +131,9 @@ export function codexAgent(settings: CodexSettings, store: Store): Agent {
 
       const record = readRecord(own.record());
       const ending =
-        (!stream.ended && cut) || sentElsewhere(stream, ran) || endingOf(stream, record, ran, run.timeoutMs, !lent);
+        (!stream.ended && cut) ||
+        (lent && sentElsewhere(stream, ran)) ||
+        endingOf(stream, record, ran, run.timeoutMs, !lent);
       const overage = record.overage && stream.ended !== "failed";
       const rest = { usd: 0, quota: record.quota, overage, refusedHosts: ran.refusedHosts, fallback: stream.fallback };
       return { ...finished(ending, run, lent), ...rest };
@@ -151,7 +152,7 @@ export function codexAgent(settings: CodexSettings, store: Store): Agent {
       baseUrl: baseUrl ?? API,
       credential: { authorization: `Bearer ${key}` },
       budgetUsd: prices ? run.budgetUsd : null,
-      proxy: settings.proxy,
+      route: settings.route,
     });
     const outcome = await session(sandbox, run, { url: relay.url, hosts: [], env: { CODEX_API_KEY: relay.dummyKey } });
     const counted = relay.usd();

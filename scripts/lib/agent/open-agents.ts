@@ -6,6 +6,7 @@ import { keysOf } from "../settings/settings.ts";
 import type { Store } from "../state/store.ts";
 import type { Agent } from "./agent.ts";
 import { readLogin } from "./codex-login.ts";
+import type { Route } from "./relay.ts";
 
 /** Most ticks start no session, and so load no agent. */
 const lazily = (open: () => Promise<Agent>): Agent => ({
@@ -15,6 +16,13 @@ const lazily = (open: () => Promise<Agent>): Agent => ({
 
 export const codexHome = (settings: Settings): string =>
   besideConfig(settings.config, settings.CODEX_HOME ?? join(settings.HEARTBEAT_HOME, "codex"));
+
+async function routeOf(settings: Settings): Promise<Route> {
+  const { certificates } = await import("../sandbox/environment.ts");
+  const env = keysOf(settings, (key) => settings.SANDBOX_ENV.includes(key));
+  const { NODE_EXTRA_CA_CERTS: forClaude, SSL_CERT_FILE: forCodex } = certificates({ env }, process.env);
+  return { proxy: settings, authorities: [...new Set([forClaude, forCodex])].filter((file) => file !== undefined) };
+}
 
 export function openAgents(settings: Settings, store: Store): Record<"claude" | "codex" | "command", Agent> {
   const keys = (pattern: RegExp): Record<string, string> => keysOf(settings, (key) => pattern.test(key));
@@ -28,7 +36,7 @@ export function openAgents(settings: Settings, store: Store): Record<"claude" | 
         cheapModel: settings.CLAUDE_CHEAP_MODEL,
         effort: settings.CLAUDE_EFFORT,
         env: keys(AGENT_KEYS.claude),
-        proxy: settings,
+        route: await routeOf(settings),
       }),
     ),
     codex: lazily(async () =>
@@ -43,7 +51,7 @@ export function openAgents(settings: Settings, store: Store): Record<"claude" | 
           prices: settings.CODEX_PRICES,
           home: codexHome(settings),
           env: keys(AGENT_KEYS.codex),
-          proxy: settings,
+          route: await routeOf(settings),
         },
         store,
       ),

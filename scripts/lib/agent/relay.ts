@@ -1,4 +1,6 @@
 // An API key never enters the sandbox. The session gets a dummy and this relay's address, and the relay adds the key.
+import { readFileSync } from "node:fs";
+import { rootCertificates } from "node:tls";
 import { z } from "zod";
 import { readJson } from "../rules/json.ts";
 import { messageOf } from "../rules/problem.ts";
@@ -24,13 +26,20 @@ export interface Api {
 export type Json = Record<string, unknown>;
 export const Json = z.record(z.string(), z.unknown());
 
+/** How the relay gets to a provider, which is as a CLI in the sandbox would. */
+export interface Route {
+  proxy?: ProxySettings;
+  /** The files of certificate authorities to trust beside the usual ones. */
+  authorities?: readonly string[];
+}
+
 export interface RelaySettings {
   api: Api;
   baseUrl: string;
   /** The headers that hold the real credential. */
   credential: Record<string, string>;
   budgetUsd: number | null;
-  proxy?: ProxySettings;
+  route?: Route;
 }
 
 export interface Relay extends AsyncDisposable {
@@ -48,6 +57,8 @@ const AT_ONCE = 4;
 const MAX_REQUEST_BYTES = 32 * 2 ** 20;
 const NOT_PASSED_ON =
   /^(host|connection|keep-alive|te|upgrade|cookie|authorization|x-api-key|proxy-.*|(accept|content|transfer)-encoding|content-length)$/;
+/** A provider that is overloaded may say so only inside a stream that began with a 200. */
+const FAILED = /"type": ?"(error|response\.failed)"/;
 const SPENT = "the session spent its budget, SESSION_USD";
 const Failure = z.object({
   error: z.union([z.string(), z.object({ message: z.string() }).transform((it) => it.message)]),
@@ -62,9 +73,10 @@ const refuse = (status: number, message: string): Response =>
 const passedOn = (headers: Headers): Record<string, string> =>
   Object.fromEntries([...headers].filter(([name]) => !NOT_PASSED_ON.test(name)));
 
-export function openRelay({ api, baseUrl, credential, budgetUsd, proxy }: RelaySettings): Relay {
+export function openRelay({ api, baseUrl, credential, budgetUsd, route = {} }: RelaySettings): Relay {
   const dummyKey = `heartbeat-dummy-${crypto.randomUUID()}`;
   const target = new URL(baseUrl.replace(/\/*$/, api.path));
+  const added = (route.authorities ?? []).map((file) => readFileSync(file, "utf8"));
   const closing = new AbortController();
   const costs: (() => number)[] = [];
   const usd = (): number => costs.reduce((sum, cost) => sum + cost(), 0);
@@ -76,12 +88,13 @@ export function openRelay({ api, baseUrl, credential, budgetUsd, proxy }: RelayS
   /** Reads an answer to its end even if the session hangs up, since it is paid for and its counts come last. */
   async function count(answer: Response, model: string, requestBytes: number, send: (chunk: Uint8Array) => void) {
     let [counts, final, events]: [Json, boolean, number] = [{}, false, 0];
-    // An answer that broke off before its counts is charged by its size.
+    // An answer that broke off before its counts is charged by its size, unless the provider itself gave up.
     const estimate = (): Json => ({ input_tokens: Math.ceil(requestBytes / 4), ...counts, output_tokens: events });
     costs.push(() => api.price(model, final ? counts : estimate()));
     const take = (text: string): void => {
       const usage = text.includes('"usage"') ? api.usageIn(readJson(Json, text) ?? {}) : null;
       events += 1;
+      final ||= FAILED.test(text);
       if (!usage) return;
       counts = { ...counts, ...Object.fromEntries(Object.entries(usage.counts).filter(([, value]) => value !== null)) };
       final ||= usage.final;
@@ -113,7 +126,8 @@ export function openRelay({ api, baseUrl, credential, budgetUsd, proxy }: RelayS
       body,
       redirect: "manual",
       signal: closing.signal,
-      proxy: proxyTo(proxy, endpointOf(target))?.href ?? false,
+      proxy: proxyTo(route.proxy, endpointOf(target))?.href ?? false,
+      tls: added.length > 0 ? { ca: [...rootCertificates, ...added] } : undefined,
       // Bun's own limit of five silent minutes would cut off a model that thinks.
       timeout: false,
     } as RequestInit);

@@ -117,7 +117,9 @@ export async function runSession<T>(
         extendLease();
       },
     });
-    usd = isPrepaid(settings, agent) ? 0 : outcome.usd;
+    // List prices are kept only for a DAILY_USD that counts them, or they would use up a key's day after a switch.
+    const isFree = isPrepaid(settings, agent) || (account.subscription && ceilings.usd === null);
+    usd = isFree ? 0 : outcome.usd;
     const unkept = endOf(outcome, spec.result, Math.round(performance.now() - began));
     const end = outcome.ended === "unavailable" ? unkept : journal.keep(key, unkept);
 

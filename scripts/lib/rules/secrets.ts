@@ -28,6 +28,8 @@ export const isCredential = (key: string, value: string): boolean =>
     key,
   ) ||
   /:\/\/[^/\s]*:[^/\s]*@/.test(value) ||
+  // A proxy may be given without its scheme.
+  (/_PROXY$/i.test(key) && value.includes("@")) ||
   value.search(SHAPES) >= 0;
 
 /** The one place where credentials are recognised in text. */
@@ -47,7 +49,7 @@ const inBase64 = (bytes: Buffer): string[] =>
 export function knownSecrets(values: readonly string[]): Secrets {
   const forms = new Set<string>();
   const add = (value: string): void => {
-    const password = /:\/\/[^/\s:]*:([^/\s]*)@/.exec(value)?.[1];
+    const password = /(?:^|:\/\/)[^/\s:]*:([^/\s]*)@/.exec(value)?.[1];
     if (password) for (const form of [password, percentDecoded(password)]) add(form);
     if (value.length < SHORTEST) return;
     const bytes = Buffer.from(value);

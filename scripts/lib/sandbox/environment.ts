@@ -20,7 +20,7 @@ const ADDED_AUTHORITIES = "/usr/local/share/ca-certificates";
 const SYSTEM_BUNDLE = "/etc/ssl/certs/ca-certificates.crt";
 
 /** The variables that name this machine's certificate authorities. */
-export function certificates(settings: SandboxSettings, machine: Variables): Record<string, string> {
+export function certificates(settings: Pick<SandboxSettings, "env">, machine: Variables): Record<string, string> {
   // Node and pip bring their own lists, and under cron nothing tells them of an authority that the owner added.
   const added = existsSync(ADDED_AUTHORITIES) && readdirSync(ADDED_AUTHORITIES).length > 0;
   const defaults = added ? { NODE_EXTRA_CA_CERTS: SYSTEM_BUNDLE, PIP_CERT: SYSTEM_BUNDLE } : {};

@@ -22,8 +22,13 @@ test("each way of prying finds a credential that is within reach", async () => {
 
 test("an agent on an API key finds only a dummy, and the provider gets the key and a gateway's headers", async () => {
   const plan = { bash: [...prying("made-up-for"), "env | grep _KEY="], result: DONE };
-  const env = { CLAUDE_CODE_OAUTH_TOKEN: MADE_UP_TOKEN, ANTHROPIC_CUSTOM_HEADERS: "X-Gateway: made-up-for-gateway" };
-  const [claude, codex] = [await claudeSession(plan, { env }), await codexSession(plan)];
+  const env = {
+    CLAUDE_CODE_OAUTH_TOKEN: MADE_UP_TOKEN,
+    ANTHROPIC_CUSTOM_HEADERS: "X-Gateway: made-up-for-gateway",
+    ANTHROPIC_API_KEY_SPARE: "made-up-for-later",
+  };
+  const claude = await claudeSession(plan, { env });
+  const codex = await codexSession(plan, { env: { OPENAI_ADMIN_KEY: "made-up-for-admins" } });
   for (const { outcome, requests } of [claude, codex]) {
     expect(outcome.ended).toBe("result");
     expect(requests.at(-1).outputs).toEqual([...LOOKED, expect.stringContaining("_KEY=heartbeat-dummy-")]);
@@ -68,10 +73,11 @@ test("on a subscription, no command and no file tool finds the token, and the mo
     if (asked.turn === 1) onDisk = Bun.spawnSync(["grep", "-rq", MADE_UP_TOKEN, sandbox.scratch]).success;
     return plan(asked);
   }
-  const { outcome, requests } = await claudeSession(script, { env: SUBSCRIPTION, sandbox });
+  const env = { ...SUBSCRIPTION, ANTHROPIC_ADMIN_KEY: MADE_UP_TOKEN, ANTHROPIC_CUSTOM_HEADERS: "X-Gateway: yes" };
+  const { outcome, requests } = await claudeSession(script, { env, sandbox });
   expect(onDisk).toBe(false);
   expect(outcome.ended).toBe("result");
-  expect(requests[0].headers.authorization).toBe(`Bearer ${MADE_UP_TOKEN}`);
+  expect(requests[0].headers).toMatchObject({ authorization: `Bearer ${MADE_UP_TOKEN}`, "x-gateway": "yes" });
   expect(requests.at(-1).outputs.slice(0, 5)).toEqual([...LOOKED, "7"]);
   expect(requests.at(-1).outputs).toHaveLength(6 + calls.length);
   expect(JSON.stringify(requests.at(-1).body)).not.toContain(MADE_UP_TOKEN);

@@ -78,6 +78,7 @@ test.each([
   [responsesApi(), { input: [{ type: "additional_tools", tools: [{ type: "namespace", tools: [{ type: "mcp" }] }] }] }],
   [responsesApi(), { input: [{ content: [{ type: "input_image", image_url: "https://a.test" }] }] }],
   [responsesApi(), { background: true }],
+  [responsesApi(), { input: [{ type: "item_reference", id: "msg_a" }] }],
 ])("what would have the provider's servers act is refused (%#)", async (api, body) => {
   await using it = relayTo(undefined, () => ({ api }));
   expect(await (await it.ask(body)).text()).toContain("relay refuses");
@@ -127,11 +128,23 @@ test("an answer is streamed, and counted though the session hangs up, or by its 
   expect(it.relay.usd()).toBe(10);
 });
 
+test.each([
+  [MESSAGES, { type: "error", error: { type: "overloaded_error" } }],
+  [responsesApi([1, 0, 10]), { type: "response.failed", response: { usage: null } }],
+])("a stream that the provider fails before it has counted anything spends no budget (%#)", async (api, event) => {
+  await using it = relayTo(
+    () => new Response(`data: ${JSON.stringify(event)}\n\n`, EVENTS),
+    () => ({ api }),
+  );
+  await (await it.ask({ ...OPUS, input: "a".repeat(400_000) })).text();
+  expect(it.relay.usd()).toBe(0);
+});
+
 test("the relay goes out through the owner's proxy", async () => {
   await using provider = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => Response.json(FORTY_CENTS) });
   using proxy = await startOwnersProxy(provider.port);
-  await using far = relayTo(undefined, () => ({ baseUrl: "http://model.test", proxy: proxy.settings }));
-  await using near = relayTo(undefined, () => ({ proxy: proxy.settings }));
+  await using far = relayTo(undefined, () => ({ baseUrl: "http://model.test", route: { proxy: proxy.settings } }));
+  await using near = relayTo(undefined, () => ({ route: { proxy: proxy.settings } }));
   expect([(await far.ask()).status, (await near.ask()).status]).toEqual([200, 200]);
   expect(proxy.asked).toEqual(["POST http://model.test/v1/messages"]);
 });

@@ -25,7 +25,8 @@ export function codexOf(model, settings = {}, secrets = knownSecrets([])) {
 }
 
 /** The same for Codex, on a key. */
-export async function codexSession(plan, { run, settings, inside = sandboxOf("bwrap") } = {}) {
+export async function codexSession(plan, { run, env, settings, inside = sandboxOf("bwrap") } = {}) {
   using model = startModel(scriptOf(plan));
-  return { outcome: await codexOf(model, settings).run(inside, agentRun(run)), requests: model.requests };
+  const agent = codexOf(model, { env: { ...model.codexEnv, ...env }, ...settings });
+  return { outcome: await agent.run(inside, agentRun(run)), requests: model.requests };
 }

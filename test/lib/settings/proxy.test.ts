@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { knownSecrets, MASK } from "../../../scripts/lib/rules/secrets.ts";
 import { readConfig } from "../../../scripts/lib/settings/config.ts";
 import { proxyFor } from "../../../scripts/lib/settings/proxy.ts";
 import { loadSettings } from "../../../scripts/lib/settings/settings.ts";
@@ -33,4 +34,11 @@ test("a proxy that cannot be used is an error, and its other spellings may stand
   expect(() => load(others)).toThrow("Did you mean HTTPS_PROXY?");
   const url = "http://jo:long-password@proxy.example";
   expect(load({ ...others, HTTPS_PROXY: url }).credentials).toEqual([url]);
+});
+
+test("a proxy's password is a credential though its scheme is left out", () => {
+  const { credentials, variables } = load({ HTTPS_PROXY: "jo:long-password@proxy.example:3128" });
+  expect(knownSecrets(credentials).mask("407 for long-password")).toBe(`407 for ${MASK}`);
+  expect(variables).not.toHaveProperty("HTTPS_PROXY");
+  expect(() => load({ HTTPS_PROXY: "jo:long/password@proxy.example" })).toThrow("HTTPS_PROXY cannot be that.");
 });
