@@ -86,7 +86,10 @@ test("a belief that does not hold is named, what needs it is not tried, and the 
   const main = org.head("app");
   const before = () => Object.assign(refusal, { message: `Blocked, for ghs_${"a".repeat(40)}` });
   const refusal = org.fault(/^POST .*\/pulls$/, { status: 403, times: 9, before });
+  // An outage shows nothing of what GitHub would have done.
+  org.fault(/service=git-receive-pack/, { status: 502 });
   const rehearsed = await rehearseIn(story);
+  expect(those("not tried", rehearsed)[0].belief).toBe("That token cannot push");
   expect(those("not held", rehearsed)).toMatchObject([
     { step: "pull", saw: expect.stringContaining("Blocked, for [secret removed]") },
   ]);
@@ -141,6 +144,10 @@ test("doctor reads the rules that will bind heartbeat, and passes over those tha
     parameters: { operator: "starts_with", pattern: "tmp/", negate: true },
   });
   expect(await findings()).toEqual([expect.stringMatching(/^ok No ruleset/)]);
+
+  org.fault(/app\/rules\/branches/, { status: 403, message: "Upgrade to GitHub Pro or make this repository public" });
+  org.fault(/lib\/rules\/branches/, { status: 403, message: "Resource not accessible by integration" });
+  expect(await findings()).toEqual(["warning lib: GitHub does not say which rules apply."]);
 
   for (const name of ["app", "lib", "strict"]) org.addRule(name, { type: "non_fast_forward" });
   org.addRule("strict", { type: "required_linear_history" });

@@ -1,5 +1,5 @@
 import { type Connection, connect } from "../forge/github/connection.ts";
-import { unless } from "../forge/github/failure.ts";
+import { Failure, unless } from "../forge/github/failure.ts";
 import { PAGE } from "../forge/github/hub.ts";
 import type { Harness } from "../harness/harness.ts";
 import { githubOptions } from "../harness/open-forge.ts";
@@ -80,13 +80,14 @@ async function rulesOn(
   at: { owner: string; repo: string },
   branch: string,
 ): Promise<Rule[] | null> {
-  // A 403 is what a private repository answers on a plan that has no rulesets.
-  const asked = unless(
-    [403],
-    [],
-    api.paginate("GET /repos/{owner}/{repo}/rules/branches/{branch}", { ...at, ...PAGE, branch }),
-  );
-  const rules: Rule[] | null = await unless([404], null, asked);
+  const asked = api
+    .paginate("GET /repos/{owner}/{repo}/rules/branches/{branch}", { ...at, ...PAGE, branch })
+    .catch((error) => {
+      // What a private repository answers on a plan that has no rulesets.
+      if (error instanceof Failure && /Upgrade to GitHub/i.test(error.message)) return [];
+      throw error;
+    });
+  const rules: Rule[] | null = await unless([403, 404], null, asked);
   if (!rules) return null;
   const binding: Rule[] = [];
   for (const [id, inSet] of Map.groupBy(rules, (rule) => Number(rule.ruleset_id))) {

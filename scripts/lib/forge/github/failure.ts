@@ -43,8 +43,8 @@ export function rateLimitWait({ status, message, response }: HttpError, now: num
   if (status !== 403 && status !== 429) return null;
   const headers = response?.headers ?? {};
   if (Number(headers["retry-after"])) return Number(headers["retry-after"]) * SECOND;
-  if (headers["x-ratelimit-remaining"] === "0")
-    return Math.max(0, (Number(headers["x-ratelimit-reset"]) || 0) * SECOND - now) + SECOND;
+  const reset = Number(headers["x-ratelimit-reset"]);
+  if (headers["x-ratelimit-remaining"] === "0") return reset ? Math.max(0, reset * SECOND - now) + SECOND : MINUTE;
   return status === 429 || /rate limit/i.test(message) ? MINUTE : null;
 }
 

@@ -1,7 +1,7 @@
 import type { Remark } from "../../forge/forge.ts";
 import { stagingRefs } from "../../forge/github/branches.ts";
 import { bodyAt } from "../../forge/github/issues.ts";
-import { pathsBetween } from "../../git/git.ts";
+import { blameTheForge, pathsBetween } from "../../git/git.ts";
 import { updateMirror } from "../../git/mirror.ts";
 import { tryRemote } from "../../git/remote.ts";
 import { marker, readMarker } from "../../rules/marker.ts";
@@ -79,7 +79,9 @@ export const BELIEFS: Belief[] = [
     async check({ forge, repo, gitDir, base }) {
       const move = [`${needed(base)}:refs/heads/${BRANCH}`];
       const { exit, stderr } = await tryRemote(gitDir, await forge.remote(repo), ["push", "--dry-run"], move);
-      if (exit === 0 || !stderr.includes("403")) throw new Error(`A dry run of a push gave: ${stderr.trim()}`);
+      if (exit !== 0 && /(error:|HTTP) 403/.test(stderr)) return;
+      blameTheForge(stderr);
+      throw new Error(`A dry run of a push gave: ${stderr.trim()}`);
     },
   },
   {

@@ -1,7 +1,7 @@
 import type { Forge, Issue, PullRequest, Repo } from "../../forge/forge.ts";
 import type { Answer } from "../../forge/github/connection.ts";
 import type { Hub } from "../../forge/github/hub.ts";
-import { git, identityConfig } from "../../git/git.ts";
+import { blameTheForge, git, identityConfig } from "../../git/git.ts";
 import { tryRemote } from "../../git/remote.ts";
 import { commitTree } from "../../git/take-change.ts";
 import { Problem } from "../../rules/problem.ts";
@@ -34,8 +34,9 @@ export async function refsLike(
   ...patterns: string[]
 ): Promise<Map<string, string>> {
   const { exit, stdout, stderr } = await tryRemote(gitDir, await forge.remote(repo), ["ls-remote"], patterns);
-  if (exit !== 0) throw new Problem("git", `git ls-remote failed: ${stderr.trim()}`);
-  return new Map([...stdout.matchAll(/^(\w+)\t(.+)$/gm)].map(([, sha = "", ref = ""]) => [ref, sha]));
+  if (exit === 0) return new Map([...stdout.matchAll(/^(\w+)\t(.+)$/gm)].map(([, sha = "", ref = ""]) => [ref, sha]));
+  blameTheForge(stderr);
+  throw new Problem("git", `git ls-remote failed: ${stderr.trim()}`);
 }
 
 export const tipOf = async (rehearsal: Rehearsal, branch: string): Promise<string | undefined> =>

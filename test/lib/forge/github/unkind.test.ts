@@ -153,3 +153,19 @@ test("API requests and git both go through HTTPS_PROXY, and neither for a host i
   for (const path of ["/access_tokens", "service=git-upload-pack", "service=git-receive-pack"])
     expect(proxy.asked.join()).toContain(path);
 });
+
+test("a collaborator whose permission reads `maintain` may write", async () => {
+  await using at = await parserOrg("github");
+  Object.assign(at.org.github.world.roles, { mia: "maintain", tom: "triage" });
+  const mayWrite = (login) => at.forge.control.mayWrite({ ...at.repo, number: 0 }, login);
+  expect([await mayWrite("mia"), await mayWrite("tom")]).toEqual([true, false]);
+});
+
+test("a rate limit whose reset is no number is given a minute", async () => {
+  await using at = await parserOrg("github");
+  const { org, forge } = at;
+  const start = org.clock.now();
+  org.fault(/repositories/, { status: 403, headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "soon" } });
+  expect(await forge.repos()).toHaveLength(1);
+  expect(org.requests.at(-1).at - start).toBe(60 * SECOND);
+});
