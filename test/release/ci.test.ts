@@ -49,3 +49,14 @@ test("a check that is red on the base too keeps a change out of a release, until
   await shop.next();
   expect(shop.deploys()).toEqual(["app qa", "app production"]);
 });
+
+test("a release after the first lists only the pull requests that changed since the last", async () => {
+  await using shop = openShop("github");
+  await shop.reviewed("Apples");
+  for (const act of ["qa-release", "production-deploy"]) await shop.say(act);
+  await shop.reviewed("Pears");
+  shop.org.requests.length = 0;
+  await shop.say("qa-release");
+  const lists = shop.org.requests.filter(({ line }) => /\/pulls\?.*state=all/.test(line));
+  expect(lists.map(({ line }) => line)).toEqual([expect.stringContaining("sort=updated")]);
+});

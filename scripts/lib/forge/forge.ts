@@ -130,7 +130,7 @@ export interface Publication {
 
 /** Lets the forge leave out what is not wanted, where that saves requests. */
 interface PullFilter {
-  /** A stamp that the repository had. Those that have not changed since may be left out. */
+  /** A stamp that the repository had, or an ISO time. Those that have not changed since may be left out. */
   since?: string | null;
   branch?: string | null;
 }

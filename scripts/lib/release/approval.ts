@@ -42,7 +42,7 @@ async function awaited(run: Run, refusal: string | undefined): Promise<NonNullab
 async function openOnce(run: Run, text: { branch: string; title: string; body: string }): Promise<PullRequest> {
   const { forge } = run.harness;
   const isIt = ({ branch, head }: PullRequest): boolean => branch === text.branch && head === releaseOf(run).sha;
-  const earlier = (await forge.ownPulls(run.repo)).findLast(isIt);
+  const earlier = (await forge.ownPulls(run.repo, { branch: text.branch })).findLast(isIt);
   const withdrawn = earlier?.state === "closed" && isByApp(await forge.closer(run.repo, earlier.number));
   return earlier && !withdrawn ? earlier : forge.openPull(run.repo, text);
 }

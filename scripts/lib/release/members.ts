@@ -106,8 +106,10 @@ const heldBy = (name: string): string =>
 async function withoutRefused({ harness, repo }: Run, members: Member[]): Promise<Member[]> {
   if (members.length === 0) return members;
   const { forge } = harness;
-  const known = Date.parse(lineOf(harness, repo).last?.end?.at ?? "") || 0;
-  const latest = (await forge.ownPulls(repo)).findLast(({ branch }) => isReleaseBranch(branch));
+  const since = lineOf(harness, repo).last?.end?.at;
+  const known = Date.parse(since ?? "") || 0;
+  const pulls = (await forge.ownPulls(repo, { since })).sort((a, b) => a.number - b.number);
+  const latest = pulls.findLast(({ branch }) => isReleaseBranch(branch));
   if (latest?.state !== "closed" || latest.createdAt <= known) return members;
   if (isByApp(await forge.closer(repo, latest.number))) return members;
   const held = (await forge.pullCommits(repo, latest.number)).map(({ sha }) => sha);
