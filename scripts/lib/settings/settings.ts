@@ -121,7 +121,7 @@ function checkTogether(settings: Settings): void {
         config,
         "SANDBOX_ENV",
         `SANDBOX_ENV would show ${key} to every check.`,
-        "Take it out: the agent gets it anyway.",
+        "Take it out: sessions log in without that.",
       );
   }
 }
