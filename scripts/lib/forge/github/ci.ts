@@ -33,17 +33,25 @@ interface WorkflowRun {
 const suiteOf = (run: Run): number => Number(run.check_suite?.id);
 const kindOf = ({ workflow_id, event }: WorkflowRun): string => `${workflow_id} ${event}`;
 
+/** These say nothing of the change, so they neither fail nor vouch for it. */
+const isMute = ({ conclusion }: Run | WorkflowRun): boolean => conclusion === "skipped" || conclusion === "neutral";
+
 function runState(status: string | null, conclusion: string | null): CiCheck["state"] {
   if (status !== "completed" || conclusion === "action_required") return "pending";
-  return conclusion === "success" || conclusion === "neutral" ? "passed" : "failed";
+  return ["success", "skipped", "neutral"].includes(conclusion ?? "") ? "passed" : "failed";
 }
 
-/** A newer run cancels its namesake, and a matrix cancels the rest once one job fails. Neither says anything of the change. */
-function isExplained(run: Run, all: readonly Run[]): boolean {
+/**
+ * A newer run of its workflow cancels its namesake, and a matrix cancels the rest once one job fails. Any other
+ * cancelled job, such as one that ran out of time, leaves something untested.
+ */
+function isExplained(run: Run, counted: readonly Run[], workflows: readonly WorkflowRun[]): boolean {
   const stopped = ({ conclusion }: Run): boolean => conclusion === "cancelled" || conclusion === "stale";
-  return (
-    stopped(run) && all.some((other) => !stopped(other) && (other.name === run.name || other.conclusion === "failure"))
-  );
+  const workflow = (job: Run): unknown =>
+    workflows.find(({ check_suite_id }) => Number(check_suite_id) === suiteOf(job))?.workflow_id;
+  const replaces = (other: Run): boolean => other.name === run.name && workflow(other) === workflow(run);
+  const cancels = (other: Run): boolean => other.conclusion === "failure" && suiteOf(other) === suiteOf(run);
+  return stopped(run) && counted.some((other) => !stopped(other) && (replaces(other) || cancels(other)));
 }
 
 /**
@@ -60,17 +68,17 @@ function isMadeGood(run: Run, all: readonly Run[], workflows: readonly WorkflowR
 
 /**
  * The workflow runs that their jobs do not speak for. One that waits its turn has no jobs yet, a job that needs another
- * appears only after it, and one whose file is invalid fails with none.
+ * appears only after it, and one whose file or matrix is invalid fails with no job that did.
  */
 function withoutJobs(workflows: readonly WorkflowRun[], runs: readonly Run[]): CiCheck[] {
   return workflows.flatMap((workflow) => {
     const jobs = runs.filter((run) => suiteOf(run) === Number(workflow.check_suite_id));
     const state = runState(workflow.status, workflow.conclusion);
-    const replaced = workflows.some((other) => other.workflow_id === workflow.workflow_id && other.id > workflow.id);
-    const hidden =
-      state === "pending"
-        ? jobs.every(({ status, conclusion }) => runState(status, conclusion) !== "pending")
-        : state === "failed" && workflow.conclusion !== "skipped" && jobs.length === 0 && !replaced;
+    const replaced = workflows.some(
+      (other) => other.workflow_id === workflow.workflow_id && other.id > workflow.id && !isMute(other),
+    );
+    const shown = jobs.some(({ status, conclusion }) => runState(status, conclusion) === state);
+    const hidden = !shown && (state === "pending" || (state === "failed" && !replaced));
     return hidden ? [{ id: `workflow:${workflow.id}`, name: workflow.name || "a workflow", state }] : [];
   });
 }
@@ -116,8 +124,8 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
       if (!runs) return [];
       return [
         ...runs
-          .filter(({ conclusion }) => conclusion !== "skipped")
-          .filter((run, _, all) => !isExplained(run, all) && !isMadeGood(run, runs, workflows))
+          .filter((run) => !isMute(run) && !isMadeGood(run, runs, workflows))
+          .filter((run, _, counted) => !isExplained(run, counted, workflows))
           .map(({ id, name, status, conclusion, app }) => ({
             id: `${app?.slug === "github-actions" ? "job" : "run"}:${id}`,
             name,
@@ -140,7 +148,7 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
         const status = (await statuses(repo, sha)).find(({ context }) => context === check.name);
         return [status?.description, status?.target_url].filter(Boolean).join("\n");
       }
-      if (kind === "workflow") return `It ended before any job started: ${repo.url}/actions/runs/${id}`;
+      if (kind === "workflow") return `It ended unfinished, though no job of it failed: ${repo.url}/actions/runs/${id}`;
       const log = kind === "job" ? await jobLog(repo, Number(id)) : null;
       if (log !== null) return log;
       const run = { ...hub.at(repo), check_run_id: Number(id) };

@@ -95,3 +95,31 @@ test("a workflow run counts by itself while it has no job to speak for it", asyn
     "build: passed",
   ]);
 });
+
+test("nothing that did not run to its end passes for green", async () => {
+  await using at = await parserOrg("github");
+  const { org, forge, repo } = at;
+  const head = org.head("parser");
+  const report = (name, state, id, workflow = id, via = "actions") =>
+    org.ci("parser", head, { name, state, via, suite: { id, workflow } });
+  report("coverage", "neutral", 1);
+  report("timed out", "cancelled", 2);
+  report("in another workflow", "cancelled", 2);
+  report("in another workflow", "passed", 3);
+  report("skipped next time", "cancelled", 4);
+  report("skipped next time", "skipped", 5, 4);
+  // A failure elsewhere has cancelled none of these.
+  report("title", "failed", 6);
+  report("title", "passed", 7, 6);
+  report("plan", "passed", 8);
+  report("Bad matrix", "failed", 8, 8, "workflow");
+  expect((await forge.ci(repo, head)).map(({ name, state }) => `${name}: ${state}`).sort()).toEqual([
+    "Bad matrix: failed",
+    "in another workflow: failed",
+    "in another workflow: passed",
+    "plan: passed",
+    "skipped next time: failed",
+    "timed out: failed",
+    "title: passed",
+  ]);
+});
