@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isChangelog } from "../rules/paths.ts";
 import { Problem } from "../rules/problem.ts";
 import { attributeLine } from "./attributes.ts";
-import { git, tryGit } from "./git.ts";
+import { git, pathsBetween, tryGit } from "./git.ts";
 import { listFiles, type Revision, readFileAt } from "./revision.ts";
 import { commitTree } from "./take-change.ts";
 
@@ -14,7 +14,7 @@ export interface Rebased {
   conflicts: string[];
   /** Lockfiles that were in conflict. They are now the base's, and have to be generated again. */
   lockfiles: string[];
-  /** Files whose conflict would have brought back what a force push took out. They are now the base's. */
+  /** Files that would have brought back what a force push took out. They are now the base's. */
   dropped: string[];
 }
 
@@ -41,6 +41,32 @@ async function revives(gitDir: string, path: string, sides: readonly string[]): 
   const lines = (text?: string | null): Set<string> => new Set(text?.split("\n"));
   const allowed = lines(base).union(lines(head).difference(lines(from)));
   return [...lines(merged)].some((line) => !allowed.has(line) && !/^(<{7} \w+.*|={7}|>{7} \w+.*)\r?$/.test(line));
+}
+
+/** A shorter line, such as `});`, says nothing of where it came from. */
+const TELLING = 8;
+
+/** The lines that were taken out between two trees, without their indentation. Only small text files are read. */
+async function removedLines(gitDir: string, from: string, to: string, path?: string): Promise<Set<string>> {
+  const args = ["diff-tree", "-r", "-p", "-U0", "--output-indicator-old=<", from, to, "--", ...(path ? [path] : [])];
+  const patch = await git(gitDir, args, { config: { "core.bigFileThreshold": "2m" } });
+  const lines = [...patch.matchAll(/^<(.*)/gm)].map(([, line = ""]) => line.trim());
+  return new Set(lines.filter(({ length }) => length >= TELLING));
+}
+
+/** The files into which a change has moved or copied a line that `lostBase` has, and that `base` has nowhere. */
+async function withPurgedLines(gitDir: string, tree: string, base: string, lostBase: string): Promise<string[]> {
+  const taken = await removedLines(gitDir, lostBase, base);
+  const isInBase = async (line: string): Promise<boolean> =>
+    (await tryGit(gitDir, ["grep", "-qF", "-f", "-", base], { input: line })).exit === 0;
+  const found: string[] = [];
+  for (const path of taken.size > 0 ? await pathsBetween(gitDir, base, tree) : [])
+    for (const line of taken.intersection(await removedLines(gitDir, tree, base, path))) {
+      if (await isInBase(line)) continue;
+      found.push(path);
+      break;
+    }
+  return found;
 }
 
 /** The tree with these paths as `base` has them. */
@@ -86,8 +112,8 @@ export async function rebase(
     rmSync(attributes);
   }
 
-  const dropped: string[] = [];
-  for (const path of contested)
+  const dropped = lostBase ? await withPurgedLines(gitDir, tree, base, lostBase) : [];
+  for (const path of contested.filter((each) => !dropped.includes(each)))
     if (lostBase && (await revives(gitDir, path, [tree, base, lostBase, head.sha]))) dropped.push(path);
   if (dropped.length > 0) tree = await withBasesFiles(gitDir, tree, base, dropped);
   const sha = await commitTree(gitDir, tree, [base], "change");
