@@ -95,9 +95,14 @@ test.each([
 });
 
 test("what instructions link to or import is protected like them, but for a manifest", async () => {
-  await using story = storyWith({ ...GUIDES, "sub/AGENTS.md": "@later.md" }, LINKS);
+  await using story = storyWith(
+    { ...GUIDES, "sub/AGENTS.md": "@later.md, **@bold.md**, [@linked.md](linked.md)" },
+    LINKS,
+  );
   const revision = { gitDir: story.org.gitDir("app"), sha: story.org.head("app") };
   const guarded = [
+    "sub/bold.md",
+    "sub/linked.md",
     "docs/style.md",
     "docs/deeper/[names].md",
     "meta/real/rules.md",

@@ -21,11 +21,11 @@ export interface Guide {
 
 /** The paths in `@docs/style.md` outside code, and in the includes of reStructuredText and AsciiDoc. */
 function importsIn(text: string): string[] {
-  const found = [...text.matchAll(/(?:(?<!\S)@|^\.\. include:: +|^include::)((?:\\ |[^\s#])+)/gm)];
+  const found = [...text.matchAll(/(?:(?<![^\s*_[])@|^\.\. include:: +|^include::)((?:\\ |[^\s#])+)/gm)];
   const { code } = found.length > 0 ? spansOf(text) : { code: [] };
   return found
     .filter(({ index }) => !code.some(([start, end]) => start <= index && index < end))
-    .map(([, path = ""]) => path.replaceAll("\\ ", " ").replace(/(\[[^\]]*\]|[.,;:!?)]+)$/, ""))
+    .map(([, path = ""]) => path.replaceAll("\\ ", " ").replace(/(\]\(.*|\[[^\]]*\]|[.,;:!?)*_]+)$/, ""))
     .filter((path) => /^[^/~]/.test(path));
 }
 

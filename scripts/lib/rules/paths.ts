@@ -14,11 +14,14 @@ const PROTECTED = [
 /** A test of paths against globs, of which one that names a folder covers what is in it. */
 export function matchesGlobs(globs: readonly string[]): (path: string) => boolean {
   const all = globs
-    .map((glob) => glob.replace(/^\.?\/|\/$/g, ""))
+    .map((glob) => glob.normalize().replace(/^\.?\/|\/$/g, ""))
+    .map((glob) => glob.replace(/\{[^{}]*\}/g, (choices) => choices.replace(/\s*,\s*/g, ",")))
+    // Brackets are also part of real names, as in `app/(auth)/[user-id]`.
+    .flatMap((glob) => [glob, glob.replace(/(?<!\\)[()[\]]/g, "\\$&")])
     .flatMap((glob) => (glob ? [glob, `${glob}/**`] : "**"));
-  const matches = picomatch(all, { dot: true, nocase: true });
+  const matches = picomatch([...new Set(all)], { dot: true, nocase: true });
   // picomatch's `**` stops at a line break, which a file's name may hold.
-  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, " "));
+  return (path) => matches(path.normalize().replace(/[\n\r\u2028\u2029]/g, " "));
 }
 
 /** A test for what no change may touch. `protect` holds further globs. */

@@ -16,8 +16,9 @@ export const listOf = (item: z.ZodType<string> = z.string().trim().min(1)): z.Zo
 
 /** Why a glob would not match what it seems to. */
 function faultOfGlob(glob: string, all: readonly string[]): string | false {
-  if (itemsOf(glob).length > 1 || /;|[*/]\s+\S/.test(glob))
+  if (itemsOf(glob).length > 1 || /[;，、]|[*/]\s+\S|\*\S*\s+\S*\*|^\[.*,\s.*\]$/.test(glob))
     return 'is several globs in one. Write ["a/**", "b/**"], and [,] for a comma in a name';
+  if (/^["'`“”‘’]/.test(glob)) return "is in quotes that would be taken for part of a name";
   if (/\\[\w*]/.test(glob)) return "has a backslash. Write / between folders";
   if (/^(~|\.\.)\//.test(glob)) return "is not a path from the top of the repository";
   return /^!(?!\()/.test(glob) && all.length > 1 && "would match everything else, and makes no exception to the others";

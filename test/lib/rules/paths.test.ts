@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { isProtected, pathsOverlap, scopesOverlap } from "../../../scripts/lib/rules/paths.ts";
+import { Globs } from "../../../scripts/lib/settings/typed.ts";
 import { anyPath, forAll } from "../../support/properties.ts";
 
 /** Whatever git allows in a file's name. */
@@ -28,3 +29,19 @@ test("no file name gets a change past a protected folder, and no folder hides a 
       expect(isProtected(`${name}/${file}`, ["**/*.pem"])).toBe(true);
     expect(isProtected(`src/${name}`, ["vendor"])).toBe(false);
   }));
+
+test.each([
+  ["app/(auth)/**", "app/(auth)/page.tsx"],
+  ["app/[user-id]", "app/[user-id]/page.tsx"],
+  ["app/[[...slug]]/*.tsx", "app/[[...slug]]/page.tsx"],
+  ["v[0-9]/**", "v2/a"],
+  ["{vendor, secrets}/**", "secrets/key"],
+  ["caf\u00e9/**", "cafe\u0301/menu"],
+])("protect = %j covers %s", (typed, path) => {
+  expect([path, "app/page.tsx"].map((each) => isProtected(each, Globs.parse(typed)))).toEqual([true, false]);
+});
+
+test.each(["'vendor/**', 'secrets/**'", "“vendor/**”", "[vendor/**, secrets/**]", "a/**，b/**", "src/*.ts docs/*.md"])(
+  "protect = %j would cover nothing, and is refused",
+  (typed) => expect(Globs.safeParse(typed).success).toBe(false),
+);
