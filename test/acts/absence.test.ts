@@ -66,6 +66,17 @@ test.each(FORGES)("a repository is gone after seven days (%s)", async (kind) => 
   expect(alerts(story)).toEqual([]);
 });
 
+test("a repository that is missing before and after a fortnight with no tick is not gone", async () => {
+  await using story = openPullStory("local", { env: UNREVIEWED });
+  await story.ask("Apples");
+  const mount = unmount(story);
+  await story.next();
+  await story.next(14 * DAY);
+  mount();
+  await story.next();
+  expect(story.task("Apples").stage).toBe("submitted");
+});
+
 test("one 404 does not make a pull request gone", async () => {
   await using story = openPullStory("github", { env: UNREVIEWED });
   await story.open("Apples");

@@ -1,7 +1,7 @@
 import { isFinished } from "../rules/task.ts";
 import { DAY, HOUR, iso } from "../rules/time.ts";
 import { endAlerts, raiseAlert } from "./alerts.ts";
-import { knownRepo, orgMemory } from "./org-memory.ts";
+import { type Known, knownRepo, orgMemory } from "./org-memory.ts";
 import { releases } from "./releases.ts";
 import type { Store } from "./store.ts";
 import { liveTasks } from "./tasks.ts";
@@ -26,6 +26,15 @@ export const isMissing = (store: Store, repoId: string): boolean =>
 /** Whether it has been missing for so long that its work may be closed and its records dropped. */
 export const isGone = (store: Store, repoId: string): boolean => (missingFor(store, repoId) ?? 0) >= GONE_AFTER;
 
+/** After days with no look, as when the machine was off or its clock has leapt, a repository gets one more day. */
+function missedAgain({ missingSince, missedAt = missingSince }: Known, now: number): Partial<Known> {
+  const [first, last] = [Date.parse(missingSince ?? ""), Date.parse(missedAt ?? "")];
+  if (!(first <= now)) return { missingSince: iso(now), missedAt: iso(now) };
+  if (last - first >= GONE_AFTER || Math.abs(now - last) < DAY / 2) return {};
+  const since = now - last > 2 * DAY ? Math.max(first, now - GONE_AFTER + DAY) : first;
+  return { missingSince: iso(since), missedAt: iso(now) };
+}
+
 /** Notes which repositories the forge no longer lists, and tells the owner of any that has work waiting. */
 export async function noteMissing(store: Store, present: readonly string[]): Promise<void> {
   const [now, tasks] = [store.clock.now(), liveTasks(store)];
@@ -33,8 +42,8 @@ export async function noteMissing(store: Store, present: readonly string[]): Pro
   await orgMemory.mend(store, ({ repos }) => {
     for (const id of new Set([...Object.keys(repos), ...used])) {
       const known = knownRepo(repos, id);
-      if (present.includes(id)) delete known.missingSince;
-      else if (!known.missingSince || Date.parse(known.missingSince) > now) known.missingSince = iso(now);
+      const absent = !present.includes(id);
+      Object.assign(known, absent ? missedAgain(known, now) : { missingSince: undefined, missedAt: undefined });
     }
   });
   const waiting = tasks.filter((task) => !isFinished(task) && !present.includes(task.repoId));

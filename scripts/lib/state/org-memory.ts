@@ -13,6 +13,8 @@ const Known = z.object({
   inode: z.string().optional(),
   /** The first look at which the forge did not list it. */
   missingSince: z.iso.datetime().optional(),
+  /** A recent look at which it was still missing. */
+  missedAt: z.iso.datetime().optional(),
   /** The forge's stamp when its pull requests were last matched with tasks. */
   adopted: z.string().nullable().default(null),
   /** When its closed pull requests were last listed, and a hash of their stamps. Null if it had none. */
