@@ -24,6 +24,7 @@ async function sessionsAfter(story, wait, cycles = 3) {
 test.each([
   ["zeroed", zero],
   ["emptied", (path) => truncateSync(path)],
+  ["turned into a folder", (path) => rmSync(path) ?? mkdirSync(path)],
 ])("with holds.json %s, heartbeat is paused until `resume`, and says why", async (_, damage) => {
   await using story = spender();
   await pause(story.store(), HOUR);

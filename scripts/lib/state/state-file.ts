@@ -60,7 +60,8 @@ export function readState<T>(store: Store, name: string, schema: z.ZodType<T>): 
     json = JSON.parse(readFileSync(path, "utf8"));
   } catch (error) {
     if (isMissing(error)) return null;
-    const isDamage = error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === "EIO";
+    const isDamage =
+      error instanceof SyntaxError || ["EIO", "EISDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
     if (!isDamage) throw stateProblem(`${path} could not be read`, error);
   }
   if (typeof json?.format === "number" && json.format > FORMAT)
