@@ -1,4 +1,4 @@
-import { compare, inc, parse, prerelease } from "semver";
+import { compare, inc, major, parse, prerelease } from "semver";
 
 export type Reach = "breaking" | "feature" | "fix";
 
@@ -23,11 +23,16 @@ const GENERIC = /^(releases?|rel|version|ver|stable)?$/;
 const OTHER_USE =
   /^(nightly|latest|edge|canary|snapshot|deploy(ed)?|prod(uction)?|staging|qa|backup|archive|before|ci|heartbeat)(?![a-z])/i;
 
+/** After any other suffix, as in `1.1.1w`, `1.2.3-2` or `1.2.3-hotfix`, the number before it may be taken already. */
+const BEFORE_RELEASE =
+  /^-((alpha|beta|rc|cr|pre|preview|dev|next|canary|nightly|snapshot|milestone)(?![a-z])|[abcm]\d)/i;
+
 /** A number as a semantic version, of which `1.2`, `1_2_3` and Python's `1.2.0rc1` are spellings. Null for any other. */
 export function semanticVersion(number: string): string | null {
   const [, start, patch = ".0", rest = ""] =
     /^v?(\d+\.\d+)(\.\d+)?((?:[-+]|\.?[a-z]).*)?$/i.exec(number.replaceAll("_", ".")) ?? [];
-  const suffix = rest.replace(/^\.?(post\d*|final|release)$/i, "").replace(/^\.?(?=[a-z])/i, "-");
+  const suffix = rest.replace(/^\.?(post\d*|final|release|ga)$/i, "").replace(/^\.?(?=[a-z])/i, "-");
+  if (suffix.startsWith("-") && !BEFORE_RELEASE.test(suffix)) return null;
   return parse(`${start}${patch}${suffix}`)?.version ?? null;
 }
 
@@ -64,12 +69,14 @@ const newest = <T extends Tag>(tags: readonly T[]): T | undefined =>
  */
 export function lastRelease(tags: readonly Tag[], names: readonly string[]): LastRelease | null {
   const isOwn = (of: string): boolean => names.some((name) => [of, of.split("/").at(-1)].includes(name.toLowerCase()));
-  const all = tags
-    .map(read)
-    .filter(
-      ({ tag, of, version, merged }) =>
-        (isOwn(of) || !OTHER_USE.test(tag)) && (merged || (version && !prerelease(version))),
-    );
+  const every = tags.map(read);
+  const all = every.filter(
+    ({ tag, of, number, version, merged }) =>
+      (isOwn(of) || !OTHER_USE.test(tag)) && (merged || (version ? !prerelease(version) : /^\d+[._]\d/.test(number))),
+  );
+  // Such a tag is no sure release, but it shows that 0.1.0 may not be next.
+  const doubtful = all.length === 0 && newest(every.filter(({ version }) => version));
+  if (doubtful) return { ...doubtful, version: null };
   // `v2` moves along with `v2.1.0`, and a word alone counts only where there is nothing better.
   const floats = (number: string): boolean =>
     /^\d+$/.test(number) && all.some((each) => each.number.startsWith(`${number}.`));
@@ -86,5 +93,8 @@ export function lastRelease(tags: readonly Tag[], names: readonly string[]): Las
   const dated = chosen.some(({ number }) => /^\d\d\.0\d/.test(number) && last?.number.startsWith(number.slice(0, 3)));
   if (!last?.version || split || dated) return last ? { ...last, version: null } : null;
   const versioned = chosen.filter((each) => each.version !== null);
-  return versioned.sort((a, b) => compare(b.version as string, a.version as string))[0] ?? null;
+  const highest = versioned.sort((a, b) => compare(b.version as string, a.version as string))[0] ?? last;
+  // The default branch has been tagged with a lower major number since, so the highest may be a slip, or a fork's origin's.
+  const wentOn = last.merged && last.at > highest.at && major(last.version) < major(highest.version as string);
+  return wentOn ? { ...last, version: null } : highest;
 }

@@ -35,6 +35,17 @@ test.each([
   ["1.2.3.4", "1.2.3.4", null],
   ["v41 v42", "v42", null],
   ["aardvark badger", "badger", null],
+  ["1.2.3.GA", "1.2.3.GA", "1.2.3"],
+  ["1.1.1v 1.1.1w", "1.1.1w", null],
+  ["v1.2.3-1 v1.2.3-2", "v1.2.3-2", null],
+  ["v1.2.2 v1.2.3-hotfix", "v1.2.3-hotfix", null],
+  ["*2024.09.1 *2024.10.1", "2024.10.1", null],
+  ["v1.2.0 *2024.10.1", "2024.10.1", null],
+  ["*v2.0.0-rc.1", "v2.0.0-rc.1", null],
+  ["production-1.2.3", "production-1.2.3", null],
+  ["v3.0.0 v0.1.0 v0.2.0", "v0.2.0", null],
+  ["v1.2.0 *v9.0.0 v1.3.0", "v1.3.0", null],
+  ["v1.2.0 v2.0.0 *v1.2.1", "v2.0.0", "2.0.0"],
   ["nightly deploy-20270105", undefined, undefined],
 ])("among the tags %s, the last release is %s, as the version %s", (names, tag, version) => {
   const tags = names.split(" ").map((name, day) => ({
