@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { FORGES } from "../support/org.ts";
 import { openPullStory } from "../support/pull-story.ts";
+import { writeFiles } from "../support/scratch.ts";
 
 const env = { EVERY_PR_REVIEW: "off" };
 const store = (save, load) => ({
@@ -48,4 +49,16 @@ test("two branches that are squashed into one commit and deleted are merged, not
   story.org.git("app", "branch", "-D", ...pulls.map(({ branch }) => branch));
   await story.next();
   expect(story.tasks().map(({ stage }) => stage)).toEqual(["shipped", "shipped"]);
+});
+
+test("a squash that the owner edited is a merge, if its message still names the commit", async () => {
+  await using story = openPullStory("local", { env });
+  const [pull] = await story.open("Apples");
+  const git = (...args) => story.org.git("app", ...args);
+  git("merge", "--squash", pull.branch);
+  writeFiles(story.org.gitDir("app"), { "apples.txt": "Apples, in my words\n" });
+  git("commit", "-qa", "--no-edit");
+  git("branch", "-D", pull.branch);
+  await story.next();
+  expect(story.task("Apples").stage).toBe("shipped");
 });

@@ -60,3 +60,13 @@ export async function hasSameFiles(
   const [changed, differing] = [await pathsBetween(folder, base, head), await pathsBetween(folder, head, tip)];
   return changed.length > 0 && !changed.some((path) => differing.includes(path));
 }
+
+/** Whether a later commit names `head` as its source, as `git merge --squash` and `git cherry-pick -x` write it. */
+export async function isCredited(
+  folder: string,
+  { base, head }: { base: string; head: string },
+  tip: string,
+): Promise<boolean> {
+  const credits = [`--grep=^commit ${head}$`, `--grep=^(cherry picked from commit ${head})$`];
+  return (await git(folder, ["rev-list", "-1", "--basic-regexp", ...credits, `${base}..${tip}`, "--"])) !== "";
+}

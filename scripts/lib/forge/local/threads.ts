@@ -5,7 +5,7 @@ import { plain, titleInMarkdown } from "../../rules/text.ts";
 import type { Clock } from "../../rules/time.ts";
 import { moveAside } from "../../state/state-file.ts";
 import type { Repo } from "../forge.ts";
-import { hasSameFiles, isMerged, mergeBase } from "./merged.ts";
+import { hasSameFiles, isCredited, isMerged, mergeBase } from "./merged.ts";
 import { type Party, readRecords, type Stored, type Thread, writeRecord } from "./records.ts";
 import { completeThreadFile, isDamaged, laterEntries, newComment, readThreadFile } from "./thread-file.ts";
 
@@ -99,9 +99,9 @@ async function followBranch({ repo, clock }: Place, thread: Thread, branches: Ma
     pull.head = head;
   }
   const deleted = !head && thread.state === "open";
-  if (tip && ((await isMerged(repo.url, pull, tip)) || (deleted && (await hasSameFiles(repo.url, pull, tip)))))
-    setState(thread, "merged", "owner", clock.now());
-  else if (!head) setState(thread, "closed", "owner", clock.now());
+  for (const shows of deleted ? [isMerged, hasSameFiles, isCredited] : [isMerged])
+    if (tip && (await shows(repo.url, pull, tip))) return setState(thread, "merged", "owner", clock.now());
+  if (!head) setState(thread, "closed", "owner", clock.now());
 }
 
 export async function editThread(place: Place, number: number, edit?: (thread: Thread) => void): Promise<Thread> {
