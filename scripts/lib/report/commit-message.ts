@@ -53,8 +53,10 @@ const wrapped = (text: string): string =>
 
 /** The title, the summary's first paragraph, and any note of a breaking change, which release tools look for. */
 export function commitMessage({ title, summary }: { title: string; summary: string }, signer: Identity | null): string {
-  const [lead = "", ...rest] = scrubPlain(summary.replace(/^#+ .*/gm, ""), 4000).split(/\n\s*\n/);
-  const kept = [lead, ...rest.filter((part) => /^BREAKING[ -]CHANGE: /.test(part))];
+  // The note is often in bold or an item, and tools find it only as a plain paragraph.
+  const noted = summary.replace(/^[ *_-]*(BREAKING[ -]CHANGE)[*_]*:[*_]* +/gm, "\n$1: ");
+  const [lead = "", ...rest] = scrubPlain(noted.replace(/^#+ .*/gm, ""), 4000).split(/\n\s*\n/);
+  const kept = [lead, ...rest.filter((part) => /^BREAKING[ -]CHANGE: (?!([Nn]one|[Nn]o|N\/A)\W*$)/.test(part))];
   const body = kept.filter((part) => !part.includes("```")).map((part) => wrapped(clip(part, 800)));
   return `${paragraphs(title, ...body, signer && `Signed-off-by: ${signer.name} <${signer.email}>`)}\n`;
 }

@@ -63,17 +63,18 @@ const unmentioned = (text: string, scope = 0): string =>
     return at < scope ? `@${name}${rest}` : `\`@${name}${rest}\``;
   });
 
-/** How a title names the part that it is about: `fix(@acme/core):`, `[@acme/core]` or `@acme/core:`. Tools read it. */
-const SCOPE = /^(?:[\w-]+\([^()\n]*\)!?:|\[[^\]\n]*\]|@[\w./-]+:)/;
+/** How a title names the part that it is about: `fix(@acme/core):`, `[@acme/core]` or `@acme/core:`, perhaps after an emoji or a ticket. Tools read it. */
+const SCOPE = /^(?:(?:\S+ )?"?[\w-]+\([^()\n]*\)!?:|\[[^\]\n]*\]|@[\w./-]+:)/;
+
+/** `group-by: …` starts a title or a sentence, since it names nobody. */
+const TRAILER =
+  /^[ \t]*((?!(?:group|order|sort|filter|partition)-by *:[^<@\n]*$)[\w-]+-by|skip-checks|on-behalf-of) *:.*\n?/gim;
 
 /** The same for a commit message, which has no escapes, and where a trailer would speak for someone. */
 export const scrubPlain = (text: string, most: number, scope?: RegExp): string =>
   settled(clip(text.trim(), most), (each) => {
     const safe = defused(each);
-    return unmentioned(safe, scope?.exec(safe)?.[0].length).replace(
-      /^[ \t]*([\w-]+-by|skip-checks|on-behalf-of) *:.*\n?/gim,
-      "",
-    );
+    return unmentioned(safe, scope?.exec(safe)?.[0].length).replace(TRAILER, "");
   });
 
 /** commitlint's limit. */

@@ -13,7 +13,7 @@ export interface CommentCommand {
 type Root = ReturnType<typeof parse>;
 type Nodes = Root | Root["children"][number];
 
-const LINE = /^([^\S\n]*)\/heartbeat[^\S\n]+([a-z]+)[.,:;!]?(?!\S)/gim;
+const LINE = /^([^\S\n]*)\/heartbeat[^\S\n]+([a-z]+)(?:[。、，：！—]|[.,:;!]?(?!\S))/gim;
 /** Where a line is shown or hidden, and not said. */
 const UNSAID = ["blockquote", "code", "inlineCode", "html", "definition"];
 

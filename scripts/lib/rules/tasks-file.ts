@@ -17,7 +17,8 @@ export interface TaskLine {
   note: { at: number; id: string | null; text: string } | null;
 }
 
-const CHECKBOX = /^\s*(?:[-*+•]|\d+[.)])?\s*\[\s*([xX]?)\s*\]\s*(.*)$/;
+/** Editors turn the bullet into a dash, and some escape the brackets as they save. */
+const CHECKBOX = /^\s*(?:[-*+•–—]|\d+[.)])?\s*\\?\[\s*([xX]?)\s*\\?\]\s*(.*)$/;
 /** A name as a link: `[app](url)`, `[app][1]`, `[[app]]`, `[app]`, or the address of its page. */
 const LINK =
   /^([*_]*)(?:\[\[?([^[\]]+)\]\]?(?:\([^()]*\)|\[[^[\]]*\])?|<?https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+?)(?:\.git)?\/?>?(?=[\s:*_]|$))/;
@@ -124,7 +125,7 @@ export function annotate(text: string, annotations: readonly Annotation[]): stri
   for (const { line, id, text: words, done } of annotations) {
     const own = lines[line.at] as string;
     const said = oneLine(words, 600).replace(/<!-+/g, "<!").replace(/-+>/g, "->");
-    if (done && !line.checked) lines[line.at] = own.replace(/\[\s*\]/, "[x]");
+    if (done && !line.checked) lines[line.at] = own.replace(/\[\s*(\\?)\]/, "[x$1]");
     const last = lines[line.note?.at ?? line.end] as string;
     const ending = /[\r\n]*$/.exec(last)?.[0] ?? "";
     const note = `heartbeat${id ? ` ${id}` : ""}: ${said}${ending}`;

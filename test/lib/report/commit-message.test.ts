@@ -52,3 +52,18 @@ test("a release's merge passes commitlint, which a title in another style does n
   expect(await commitlint(mergeMessage({ number: 3, title: "fix: tea" }, "2027-01-05"))).toEqual([]);
   expect(await commitlint(messageOf("Fix the tea", ""))).toEqual(["subject-empty", "type-empty"]);
 });
+
+test.each(["BREAKING CHANGE: ", "**BREAKING CHANGE:** ", "- **BREAKING CHANGE**: "])(
+  "a breaking change that is noted as %j reaches the commit",
+  (note) => {
+    const summary = `Adds apples.\n\nMore of it.\n${note}Pears are gone.`;
+    expect(commitMessage({ title: "feat: add apples", summary }, null)).toBe(
+      "feat: add apples\n\nAdds apples.\n\nBREAKING CHANGE: Pears are gone.\n",
+    );
+  },
+);
+
+test("a note that nothing breaks would start a major release, and is left out", () => {
+  const summary = "Adds apples.\n\n**BREAKING CHANGE:** None.";
+  expect(commitMessage({ title: "feat: add apples", summary }, null)).toBe("feat: add apples\n\nAdds apples.\n");
+});

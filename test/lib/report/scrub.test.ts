@@ -76,3 +76,10 @@ test("a title is one line that mentions and closes nothing", () =>
     }),
     { seed: 2, numRuns: 1000 },
   ));
+
+test.each([
+  "✨ feat(@acme/core): add apples",
+  "ABC-12 fix(@acme/core): add apples",
+  'Revert "fix(@acme/core): add apples"',
+  "group-by: handle nulls",
+])("the title %j stays as it is", (title) => expect(scrubTitle(title)).toBe(title));

@@ -6,6 +6,7 @@ test.each([
   ["Too big.\r\n\r\n/heartbeat retry with less\r\nand no new file\r\n", "with less\nand no new file"],
   ["\uFEFF /Heartbeat\u00a0Retry: smaller", "smaller"],
   ["> Shall I?\n\n/heartbeat retry.", ""],
+  ["/heartbeat retry：もっと小さく", "もっと小さく"],
   ["- too big\n/heartbeat retry", ""],
   ["/heartbeat retry one\n/heartbeat dance two", "one"],
 ])("%j asks for another attempt", (comment, text) => {

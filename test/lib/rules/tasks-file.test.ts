@@ -21,6 +21,8 @@ test.each([
   "- [ ] [[app]]: Fix `it`: now",
   "- [ ] https://github.com/acme/app: Fix `it`: now",
   "- [ ] 🐛 “app”: Fix `it`: now",
+  "- \\[ \\] app: Fix `it`: now",
+  "– [ ] app: Fix `it`: now",
   "[ ] @acme/app: Fix `it`: now",
   "+ [ ] **app:** Fix `it`: now",
   "•\u00a0[\u00a0]\u00a0`acme/app`：Fix\u00a0`it`: now",
