@@ -238,7 +238,7 @@ export function openChecks(soak, ceilings) {
       readOutput("a tick's output", `${said}${thrown?.text}`);
       const bug = !soak.shortage && /^[\w-]+ stopped: .*/m.exec(said);
       if (bug) fail("crash", bug[0]);
-      const damage = /^git .* failed in .*\/mirrors\/.*(corrupt|inflate|bad object|unable to read).*/m.exec(said);
+      const damage = /^.*(is corrupt|inflate:).*/m.exec(said);
       if (damage) fail("damage", damage[0].slice(0, 200));
       for (const { id, title } of closedBefore ? closedTasks() : [])
         if (!closedBefore.some((task) => task.id === id)) fail("absence", `"${title}" was closed`);

@@ -12,7 +12,14 @@ export function openDisk() {
   mkdirSync(tmp);
   const free = () => statfsSync(DISK.path).bavail * statfsSync(DISK.path).bsize;
   let spared = DISK.bytes;
-  const refill = () => free() > spared && appendFileSync(ballast, Buffer.alloc(free() - spared));
+  function refill() {
+    try {
+      appendFileSync(ballast, Buffer.alloc(Math.max(0, free() - spared)));
+    } catch (error) {
+      // A worker beside this one has taken some of that room first.
+      if (error.code !== "ENOSPC") throw error;
+    }
+  }
   return {
     state,
     cache,

@@ -33,6 +33,11 @@ function kindsOf(soak, draw, isShort) {
   };
   /** What needs room on the disk waits for it. */
   const withRoom = (start) => () => (soak.shortage ? [HOUR, withRoom(start)] : start());
+  /** It waits for an open pull request that is heartbeat's to move. */
+  const purgeUnderPull = () => {
+    const pull = soak.checks.ourPulls().find((each) => each.state === "open" && !owner.pushedTo(each));
+    return pull ? owner.purge(pull.repo) : soak.calm || [30 * MINUTE, purgeUnderPull];
+  };
   const zeroed = (pattern, what) => () => storage.zeroState(pattern, what);
   const fill = (name, leaving) => {
     soak.met(name);
@@ -82,7 +87,7 @@ function kindsOf(soak, draw, isShort) {
     [1, () => fill("a low disk", DISK.leastFree / 2)],
     [1, () => fill("a full disk", 0)],
     [1, () => void model.mishaps.push(() => soak.begin(() => fill("a disk that fills up in a session", 0)))],
-    [1, () => owner.purge()],
+    [1, purgeUnderPull],
     [1, () => void model.mishaps.push(({ repo }) => void owner.purge(repo))],
     [
       1,

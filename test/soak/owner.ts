@@ -88,8 +88,8 @@ export function openOwner(soak) {
       const repo = draw.pick([...soak.repos, ...Object.keys(soak.authority)]);
       onDefaultBranch(repo, () => push(repo, "main"));
     },
-    /** A force push that takes a file out of the history, by choice where a pull request is open. */
-    purge(repo = draw.pick(openPulls())?.repo ?? draw.pick(soak.repos)) {
+    /** A force push that takes a file out of the history. */
+    purge(repo) {
       soak.checks.beforeForcePush();
       onDefaultBranch(repo, () => soak.purges.purge(repo));
       soak.met("a force push that purges a file");

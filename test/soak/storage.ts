@@ -1,6 +1,7 @@
-import { cpSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { zero } from "../support/damage.ts";
+import { maybeGit } from "../support/github/world.ts";
 import { scratch } from "../support/scratch.ts";
 import { dice } from "./dice.ts";
 
@@ -40,13 +41,17 @@ export function openStorage(soak) {
       soak.met(what);
     },
 
+    /** In the text of a file, which a fetch never looks at and every checkout needs. */
     zeroMirror() {
-      const name = draw.pick(filesIn(disk.cache, "mirrors/*/objects/pack/*.{pack,idx}"));
-      if (!name) return;
-      const { size } = statSync(join(disk.cache, name));
-      const from = Math.max(0, size - 40 - draw.below(size));
-      zero(join(disk.cache, name), from, Math.min(size, from + 512));
-      soak.met("a zeroed block in a mirror");
+      const mirror = draw.pick(filesIn(disk.cache, "mirrors/*/HEAD").map((head) => join(disk.cache, dirname(head))));
+      const blob = mirror && maybeGit(mirror, "rev-parse", "HEAD:README.md");
+      for (const index of blob ? filesIn(mirror, "objects/pack/pack-*.idx") : []) {
+        const rows = Bun.spawnSync(["git", "show-index"], { cwd: mirror, stdin: readFileSync(join(mirror, index)) });
+        const offset = Number(new RegExp(`^(\\d+) ${blob}`, "m").exec(rows.stdout)?.[1]);
+        if (!offset) continue;
+        zero(join(mirror, index.replace(/idx$/, "pack")), offset + 3, offset + 11);
+        soak.met("a zeroed block in a mirror");
+      }
     },
 
     /** Takes a backup, and gives what restores it. */
