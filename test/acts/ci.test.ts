@@ -52,3 +52,14 @@ test("a check that refuses bots costs one worker, stops no review, and is offere
   await story.act("reconcile");
   expect(ciOf(story.task("Pears")).state).toBe("none");
 });
+
+test("an ignored failure does not make green the jobs that it cancelled", async () => {
+  const toml = '[repos.app]\nignore_checks = ["test (windows)", "cla"]';
+  await using story = openPullStory("github", { env: { EVERY_PR_REVIEW: "off" }, toml });
+  const [{ head }] = await story.open("Apples");
+  const states = { lint: "passed", "test (linux)": "cancelled", "test (windows)": "failed" };
+  for (const [name, state] of Object.entries(states)) story.org.ci("app", head, { name, state });
+  story.org.ci("app", head, { name: "cla", state: "failed", via: "status" });
+  await story.act("reconcile");
+  expect(ciOf(story.task("Apples"))).toMatchObject({ state: "red", failed: ["test (linux)"] });
+});

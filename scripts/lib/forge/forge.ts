@@ -217,7 +217,8 @@ export interface Forge {
   closer(repo: Repo, number: number): Promise<Author | null>;
   /** Oldest first. */
   conversation(repo: Repo, number: number, on?: "issue"): Promise<Remark[]>;
-  ci(repo: Repo, sha: string): Promise<CiCheck[]>;
+  /** Without the checks that `ignored` names, as `ignore_checks` does. */
+  ci(repo: Repo, sha: string, ignored?: readonly string[]): Promise<CiCheck[]>;
   /** The lines round the errors in a failed check's log, or whatever the forge has in its place. */
   ciLog(repo: Repo, check: CiCheck): Promise<string>;
   /** Among the latest hundred runs of the last 30 days, but for those of forks. The latest first. */

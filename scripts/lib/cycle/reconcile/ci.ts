@@ -1,7 +1,7 @@
 import type { CiCheck, Repo } from "../../forge/forge.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { headOf, type OrgRepo } from "../../harness/org.ts";
-import { checkNames, isIgnored } from "../../rules/ci.ts";
+import { checkNames } from "../../rules/ci.ts";
 import { since } from "../../rules/schedule.ts";
 import type { Ci, Task } from "../../rules/task.ts";
 import { code, fenced, paragraphs, plain, tail } from "../../rules/text.ts";
@@ -25,8 +25,7 @@ const ageOfHead = (harness: Harness, task: Task): number => since(task.headAt ??
 export async function readCi(harness: Harness, repo: OrgRepo, task: Task): Promise<{ ci: Ci; checks: CiCheck[] }> {
   const { forge, settings } = harness;
   const head = task.head ?? "";
-  const all = head ? await forge.ci(repo, head) : [];
-  const checks = all.filter(({ name }) => !isIgnored(name, repo.settings.ignore_checks));
+  const checks = head ? await forge.ci(repo, head, repo.settings.ignore_checks) : [];
   const [passed, failed, pending] = [namesOf(checks, "passed"), namesOf(checks, "failed"), namesOf(checks, "pending")];
   // A quick check can be green before a slow one has so much as appeared.
   const early = forge.hasCi && ageOfHead(harness, task) < settings.CI_WAIT;
@@ -39,10 +38,10 @@ export async function readCi(harness: Harness, repo: OrgRepo, task: Task): Promi
 }
 
 /** CI usually tests a pull request merged with the default branch, so that branch's head counts as its base too. */
-async function ciOnBase(harness: Harness, repo: Repo, task: Task): Promise<CiCheck[]> {
+async function ciOnBase(harness: Harness, repo: OrgRepo, task: Task): Promise<CiCheck[]> {
   const checks: CiCheck[] = [];
   for (const sha of new Set([task.base, (await headOf(harness, repo, "if-moved"))?.sha]))
-    if (sha) checks.push(...(await harness.forge.ci(repo, sha)));
+    if (sha) checks.push(...(await harness.forge.ci(repo, sha, repo.settings.ignore_checks)));
   return checks;
 }
 
@@ -57,7 +56,7 @@ function neverGreen(harness: Harness, repo: Repo): string[] {
 /** Sorts the failures by their cause, so that only what the change may have broken goes to a worker. */
 async function judgeFailures(
   harness: Harness,
-  repo: Repo,
+  repo: OrgRepo,
   task: Task,
   { head, failed }: Ci,
 ): Promise<{ toMend: string[]; undecided: boolean; notes: string[] }> {

@@ -1,3 +1,4 @@
+import { isIgnored } from "../../rules/ci.ts";
 import { messageOf, Problem } from "../../rules/problem.ts";
 import type { CiCheck, Forge, Repo } from "../forge.ts";
 import { unless } from "./failure.ts";
@@ -106,7 +107,7 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
   }
 
   return {
-    async ci(repo, sha) {
+    async ci(repo, sha, ignored) {
       // Read first, so that a run which is seen to have ended has all its jobs in the next answer.
       const listed = api.paginate("GET /repos/{owner}/{repo}/actions/runs", {
         ...hub.at(repo),
@@ -122,9 +123,11 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
       });
       const runs = await unless([409], null, asked);
       if (!runs) return [];
+      const counts = ({ name }: { name: string }): boolean => !isIgnored(name, ignored);
       return [
+        // A failure that does not count must not excuse the jobs that it cancelled, which never ran to their end.
         ...runs
-          .filter((run) => !isMute(run) && !isMadeGood(run, runs, workflows))
+          .filter((run) => counts(run) && !isMute(run) && !isMadeGood(run, runs, workflows))
           .filter((run, _, counted) => !isExplained(run, counted, workflows))
           .map(({ id, name, status, conclusion, app }) => ({
             id: `${app?.slug === "github-actions" ? "job" : "run"}:${id}`,
@@ -139,7 +142,7 @@ export function ciMethods(hub: Hub): Pick<Forge, "ci" | "ciLog"> {
             state: state === "success" ? "passed" : state === "pending" ? "pending" : "failed",
           }),
         ),
-      ];
+      ].filter(counts);
     },
 
     async ciLog(repo, check) {
