@@ -77,7 +77,8 @@ async function judgeFailures(
   }
   const notes = [
     onBase.length > 0 && `${checkNames(onBase)} fails in CI, as it does on the base.`,
-    elsewhere.length > 0 && `${checkNames(elsewhere)} fails in CI. A worker found the cause to be outside the change.`,
+    elsewhere.length > 0 &&
+      `${checkNames(elsewhere)} fails in CI. A worker found the cause to be outside the change, here or on an earlier pull request.`,
   ];
   return { toMend: open(), undecided, notes: notes.filter((note) => note !== false) };
 }
