@@ -42,7 +42,7 @@ export interface CiStep {
 }
 
 /** A step that is not run. */
-export interface Omitted {
+interface Omitted {
   what: string;
   reason: string;
   /** Its script, if it has one, which tells whether it checks anything. */
