@@ -144,6 +144,29 @@ function roleOfCall(call: CallTree): Role {
 /** What a step is for, as far as its words tell. Whether it ran tests is seen from its output. */
 export const roleOf = (calls: readonly CallTree[]): Role => highest(calls.map(roleOfCall));
 
+const C_FILE = /\.(c|cc|cpp|cxx|o)$/;
+
+/** What a command compiles or links C into. Nothing, if it is no such command. */
+function compiledBy({ dir, words }: CallTree): string[] {
+  const files = words.filter((word) => C_FILE.test(word));
+  // A compiler that is named by a variable is cut off from its arguments.
+  const isCompiler = /(cc|\+\+|clang)[-\d.]*$|^-|\.c\w*$/.test(words[0] ?? "");
+  if (files.length === 0 || !(isCompiler || words.includes("-o"))) return [];
+  const objects = files.map((path) => posix.basename(path).replace(C_FILE, ".o"));
+  const named = words.filter((_, at) => words[at - 1] === "-o");
+  return (named.length > 0 ? named : words.includes("-c") ? objects : ["a.out"]).map((path) => posix.join(dir, path));
+}
+
+/** Whether a command compiles what none of the others runs, or links into something that is run. */
+function onlyCompiles(call: CallTree, calls: readonly CallTree[], seen = new Set<CallTree>()): boolean {
+  const made = compiledBy(call);
+  const uses = ({ dir, words }: CallTree): boolean => words.some((word) => made.includes(posix.join(dir, word)));
+  seen.add(call);
+  return made.length > 0 && calls.every((other) => seen.has(other) || !uses(other) || onlyCompiles(other, calls, seen));
+}
+
 /** The innermost commands that may run tests. */
-export const testCalls = (calls: readonly CallTree[]): CallTree[] =>
-  flatten(calls).filter((call) => call.inner.length === 0 && /test|other/.test(roleOfCall(call)));
+export function testCalls(calls: readonly CallTree[]): CallTree[] {
+  const working = flatten(calls).filter((call) => call.inner.length === 0 && roleOfCall(call) !== "setup");
+  return working.filter((call) => /test|other/.test(roleOfCall(call)) && !onlyCompiles(call, working));
+}

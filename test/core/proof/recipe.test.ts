@@ -251,6 +251,18 @@ test("a Makefile counts where CI calls it, or where nothing else tests", async (
   );
 });
 
+test.each([
+  ["$(CC) $(CFLAGS) $< -o test/$@\n\t./test/$@", [".c"]],
+  ["$(CC) -c $^\n\t$(CC) all.o -o build/x\n\tbuild/x", [".c"]],
+  ["cc test/all.c && ./a.out", [".c"]],
+  ["cc test/all.c -o suite\n\tchmod +x suite", []],
+  ["$(CC) -o $@ $^", []],
+])("C tests count as run only if what they are compiled into is run: %j", async (lines, names) => {
+  const Makefile = `test: test/all.c parse.h\n\t${lines}\n`;
+  const [check] = checksOf(await planOf({ Makefile, "test/all.c": "", "parse.h": "" }));
+  expect(check.suites.names).toEqual(names);
+});
+
 test("each setting of repos.toml replaces only its own part", async () => {
   const files = { "go.mod": "module w" };
   expect((await planOf(files, { test: "./t" })).commands).toEqual(["go build ./...", "./t"]);

@@ -8,13 +8,17 @@ const FILES: Record<string, string[]> = { make: MAKEFILES, just: ["justfile", "J
 /** A rule of make or just: its targets, what they need, and its indented lines. */
 const RULE = /^@?([\w .%/-]+)[^:=\n]*::?(?!=)(.*)\n((?:[\t ]+.*\n?|\n)*)/gm;
 
-/** The lines of the targets, and of all that they need. Only plain variables are filled in. */
+/** What make's own variables hold where the Makefile does not set them. */
+const BUILT_IN = { CC: "cc", CXX: "c++", CFLAGS: "", CXXFLAGS: "", CPPFLAGS: "", LDFLAGS: "", LDLIBS: "" };
+
+/** The lines of the targets, and of all that they need. Only plain variables, `$@`, `$<` and `$^` are filled in. */
 async function expand([program = "", ...rest]: readonly string[], tree: Tree): Promise<Script[]> {
   const dir = program === "make" && rest.includes("-C") ? (rest[rest.indexOf("-C") + 1] ?? ".") : ".";
   const file = Object.hasOwn(FILES, program) && FILES[program]?.find((name) => tree.has(posix.join(dir, name)));
   if (!file) return [];
   const text = (await tree.read(posix.join(dir, file))).replace(/\\\r?\n/g, " ");
-  const variables = new Map([...text.matchAll(/^(\w+) *[:?]?= *(.*)/gm)].map(([, name, value]) => [name, value]));
+  const variables = new Map<string, string>(Object.entries(BUILT_IN));
+  for (const [, name = "", value = ""] of text.matchAll(/^(\w+) *[:?]?= *(.*)/gm)) variables.set(name, value);
   const rules = [...text.matchAll(RULE)].map(([, targets = "", needs = "", body = ""]) => ({
     targets: targets.trim().split(/ +/),
     needs: needs.replace(/[#;].*/, "").match(/[\w./-]+/g) ?? [],
@@ -28,6 +32,7 @@ async function expand([program = "", ...rest]: readonly string[], tree: Tree): P
       for (const need of needs) wanted.add(need);
       const lines = body
         .replace(/\$[({](\w+)[)}]/g, (all, name) => (name === "MAKE" ? "make" : (variables.get(name) ?? all)))
+        .replace(/\$[$@<^]/g, (name) => ({ "$@": target, "$<": needs[0], "$^": needs.join(" ") })[name] ?? name)
         .replace(/^\s*[@+-]+/gm, "");
       scripts.push({ text: lines, dir });
     }
