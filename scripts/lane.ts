@@ -1,7 +1,7 @@
 import { makeRoom } from "./lib/bounds/room.ts";
 import { noteStopIsOver } from "./lib/bounds/stopped.ts";
 import { forgetUnusedAgents } from "./lib/harness/agent-health.ts";
-import { alertOnDamage, clearDamage } from "./lib/harness/damage.ts";
+import { alertOnDamage } from "./lib/harness/damage.ts";
 import type { Harness } from "./lib/harness/harness.ts";
 import { mailAlerts } from "./lib/harness/mail-alerts.ts";
 import { closeLane, openLane } from "./lib/harness/timetable.ts";
@@ -59,7 +59,7 @@ export async function inLane(
     await watchToken(harness);
     // Reading shows the damage, as it has just done for the live tasks. No act may take these for absent.
     orgMemory.read(harness);
-    await clearDamage(harness);
+    await alertOnDamage(harness);
   } else await forgetUnwatched(harness);
   const outcomes = await acts();
   if (lane === "work") await (await import("./lib/cycle/requests/tasks-file.ts")).reportToTasksFile(harness);

@@ -36,8 +36,8 @@ test.each([
   expect((await subjects(story))[0]).toContain("paused, since holds.json was damaged");
 
   expect((await resume(story.store())).paused).toBe(true);
-  expect(await sessionsAfter(story, 0, 1)).toBe(1);
   expect(codes(story)).not.toContain("pause-assumed");
+  expect(await sessionsAfter(story, 0, 1)).toBe(1);
 });
 
 test("a kill just after holds.json was set aside leaves heartbeat paused", async () => {

@@ -29,12 +29,14 @@ export function damageIn(store: Store): Damage[] {
       message: "sessions.json was lost, and the event log cannot say what the last day cost, so it counts as spent.",
       remedy: `Nothing: sessions start again on ${dateText(Date.parse(spent.dueAt))}.`,
     });
-  if (aside.length + found.length > 0)
+  const files = [...aside, ...found];
+  const [subject, was] = files.length > 1 ? ["State files are", "were"] : ["A state file is", "was"];
+  if (files.length > 0)
     damage.push({
       code: "state-set-aside",
-      message: `A state file is damaged, and ${aside.length > 0 ? "was" : "will be"} set aside: ${[...aside, ...found].join(", ")}`,
+      message: `${subject} damaged, and ${aside.length > 0 ? was : "will be"} set aside: ${files.join(", ")}`,
       remedy:
-        "heartbeat rebuilds open and refused work from the forge. Delete the file from set-aside/ to end this alert.",
+        "heartbeat rebuilds what it can, and docs/state.md says what is lost with each file. Empty set-aside/ to end this alert.",
     });
   return damage;
 }

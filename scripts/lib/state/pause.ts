@@ -1,4 +1,5 @@
 import { iso, spoken } from "../rules/time.ts";
+import { endAlert } from "./alerts.ts";
 import { followClock } from "./clock-jumps.ts";
 import { logEvent } from "./events.ts";
 import { currentPause, holds, liftHolds } from "./holds.ts";
@@ -34,6 +35,7 @@ export async function resume(store: Store): Promise<{ paused: boolean; lifted: s
   if (paused) {
     await holds.edit(store, (file) => Object.assign(file, { pause: null }));
     logEvent(store, { type: "resume", text: "Resumed" });
+    await endAlert(store, "pause-assumed");
   }
   if (paused || lifted.length > 0) await lookAgain(store);
   return { paused, lifted: [...new Set(lifted.map(({ reason }) => reason))] };
