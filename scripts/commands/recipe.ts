@@ -124,7 +124,7 @@ function recipeText(summary: ReturnType<typeof summaryOf>): string {
       : "has no checks that heartbeat could find";
   return paragraphs(
     [`${repo} ${source}, as of ${branch} at ${shortSha(sha)}.`, ...summary.notes].join(" "),
-    unusable && plain(`It is skipped: ${unusable.cause}. ${unusable.remedy}`),
+    unusable && plain(`${unusable.cause}. So it is skipped. ${unusable.remedy}`),
     ...jobs.map(({ name, tools, services, steps }) => {
       const uses = [...tools, ...services.map((kind) => `the service ${kind}`)];
       return section(flat(uses.length > 0 ? `${name}, with ${uses.join(", ")}` : name), steps.map(stepLine));
@@ -137,7 +137,7 @@ function recipeText(summary: ReturnType<typeof summaryOf>): string {
         ({ tool, reason, instead }) => `${tool}: ${reason}${instead ? ` It has ${instead} instead.` : ""}`,
       ),
     ),
-    section("No green check ran", [
+    section("No green check was seen to run", [
       ...unproven,
       ...(unproven.length > 0 && writerRefused ? [`The recipe-writer was of no use: ${writerRefused}`] : []),
     ]),

@@ -24,16 +24,17 @@ async function confirm(fullName: string, yes: boolean, output: NodeJS.WriteStrea
 }
 
 function summary({ ok, beliefs, left, record }: Rehearsed): string {
-  const [held = 0, ...others] = Object.keys(STATUSES).map(
+  const [held = 0, failed = 0, untried = 0] = Object.keys(STATUSES).map(
     (each) => beliefs.filter(({ outcome }) => outcome === each).length,
   );
   const tally = `${held} of ${count(beliefs.length, "belief")} about GitHub held`;
+  const counts = [tally, failed > 0 && `${failed} did not`, untried > 0 && `${untried} could not be tried`];
+  const withoutToldCause = (text: string): string =>
+    beliefs.reduce((rest, { saw }) => (saw ? rest.replace(`: ${saw}`, ".") : rest), text);
   return [
     "",
-    ok
-      ? paint("green", `${tally}.`)
-      : paint("red", `${tally}, ${others[0]} did not, and ${others[1]} could not be tried.`),
-    ...(left.length > 0 ? left.map((each) => oneLine(each, 600)) : ["Nothing of it is left open."]),
+    paint(ok ? "green" : "red", `${new Intl.ListFormat("en").format(counts.filter((each) => each !== false))}.`),
+    ...(left.length > 0 ? left.map((each) => oneLine(withoutToldCause(each), 600)) : ["Nothing of it is left open."]),
     `For a bug report, attach ${record}. It holds no credential and none of your code.`,
   ].join("\n");
 }

@@ -94,7 +94,8 @@ export function mergeEntries(settings: Settings, tasks: readonly Row[], width: n
       brief:
         room >= LEAST_TITLE
           ? [`${mark} ${beside(titleOf(task), room, way)}`]
-          : [...marked(mark, named(task), width, 1), ...below([way])],
+          : // The command to merge it must not stand there without the warning.
+            [...marked(mark, named(task), width, 1), ...below([missing[0] ? shortened(missing[0], width - 4) : way])],
     };
   });
 }

@@ -34,6 +34,10 @@ export function prepareBase(context: ProofContext, project: Project): Promise<Ba
   });
 }
 
+/** The cause, for a sentence that has named the repository already. */
+export const whyUnusable = ({ project, cause }: Unusable): string =>
+  cause.startsWith(`${project.name} `) ? `it${cause.slice(project.name.length)}` : cause;
+
 /** Makes the next `prepareBase` look again. */
 export const forgetBase = (context: ProofContext, project: Project): void =>
   rmSync(recordOf(context, project), { force: true });
@@ -98,13 +102,14 @@ function obstacleIn({ name }: Project, results: readonly CheckResult[]): Obstacl
   if (!culprit) return null;
   const { command, detail, role, lacked, refusedHosts } = culprit;
   const table = `under [repos.${name}] in repos.toml`;
+  const clause = (text: string): string => text.replace(/^It /, "it ").replace(/\.$/, "");
   if (lacked === "tool")
     return {
-      cause: `${name} cannot run \`${briefCommand(command)}\`: ${detail}`,
+      cause: `${name} cannot run \`${briefCommand(command)}\`: ${clause(detail)}`,
       remedy:
         "Install what it needs, or micromamba, which fetches tools by itself. If it is installed, add its folder to PATH in config.env.",
     };
-  const cause = `${name} cannot be ${role === "setup" ? "set up" : "built"}: \`${briefCommand(command)}\` failed: ${gist(detail)}`;
+  const cause = `${name} cannot be ${role === "setup" ? "set up" : "built"}: \`${briefCommand(command)}\` failed: ${clause(gist(detail))}`;
   if (refusedHosts.length > 0)
     return {
       cause,

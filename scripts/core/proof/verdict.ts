@@ -51,10 +51,7 @@ function failureOf({ worse: [first], before, isRefactor, oldTestsFailing }: Seen
 }
 
 /** The gaps that no job of CI could make up for. */
-function ownGaps(
-  { before, sameTests, leftOut, oldTestsFailing, outOfTimeMs }: Seen,
-  told: readonly CheckResult[],
-): Gap[] {
+function ownGaps({ before, sameTests, leftOut, outOfTimeMs }: Seen, told: readonly CheckResult[]): Gap[] {
   const fewer = [...sameTests.values()].flatMap((result) => {
     const [was, is] = [testsPassed(before.get(result.key)), testsPassed(result)];
     return result.status === "passed" && is < was
@@ -66,7 +63,6 @@ function ownGaps(
     told.length === 0 &&
       leftOut.every(({ counts }) => !counts) &&
       "This repository has no checks that heartbeat could find.",
-    oldTestsFailing.length > 0 && "The base's own tests or checks fail on the new code.",
     ...fewer,
   ].flatMap((text) => (text ? { text, job: null } : []));
 }
@@ -125,7 +121,13 @@ export function verdictOn(seen: Seen): Proof {
   const isChecked = anyGreen && unrun.length === 0 && seen.outOfTimeMs === null;
   const noted = leftOut.filter(({ counts, what, byOwner }) => !counts && (!what || byOwner));
   return {
-    outcome: cause ? "failed" : !isChecked ? "unchecked" : gaps.length > 0 ? "partial" : "passed",
+    outcome: cause
+      ? "failed"
+      : !isChecked
+        ? "unchecked"
+        : gaps.length + oldTestsFailing.length > 0
+          ? "partial"
+          : "passed",
     checks: told.map((result) => rowOf(result, seen)),
     regression: seen.regression,
     cause,

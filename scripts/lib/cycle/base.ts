@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { prepareBase } from "../../core/proof/base.ts";
+import { prepareBase, whyUnusable } from "../../core/proof/base.ts";
 import type { Base, Project, ProofContext, Sibling, Unusable } from "../../core/proof/context.ts";
 import { detectSiblings } from "../../core/proof/siblings.ts";
 import { protectedAt } from "../git/guides.ts";
@@ -150,7 +150,7 @@ export async function baseOf(
     await raiseAlert(harness, {
       code: "repo-unusable",
       subject: repo.id,
-      message: `${repo.name} is skipped: ${base.cause}`,
+      message: `${repo.name} is skipped: ${whyUnusable(base)}.`,
       remedy,
     });
   }

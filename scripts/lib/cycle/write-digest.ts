@@ -11,6 +11,7 @@ import { isTheirs, type Task } from "../rules/task.ts";
 import { count, dollars } from "../rules/text.ts";
 import { iso } from "../rules/time.ts";
 import { type Event, eventsAfter, logEvent } from "../state/events.ts";
+import { currentPause } from "../state/holds.ts";
 import { ledger } from "../state/ledger.ts";
 import { mailbox } from "../state/mailbox.ts";
 import { schedule } from "../state/schedule.ts";
@@ -39,11 +40,15 @@ function footerOf(harness: Harness, events: readonly Event[], live: readonly Tas
   const day = lastDay(ledger.read(harness).sessions, now);
   const full = noSeat(harness, harness.settings, live);
   const next = schedule.read(harness).acts.sweep;
+  const pause = currentPause(harness);
   return [
     merged > 0 && `Merged since the last mail: ${merged}.`,
     (sessions > 0 || day.length > 0) &&
       `Spent: ${spend(sessions, usd)} since the last mail${day.length === sessions ? "" : `, ${spend(day.length, totalUsd(day))} in 24 hours`}.`,
-    next &&
+    pause &&
+      `Paused${pause.until ? ` until ${whenText(Date.parse(pause.until), now)}` : ""}. \`heartbeat resume\` ends that.`,
+    !pause &&
+      next &&
       harness.settings.cadences.sweep !== "off" &&
       `Next cycle: about ${whenText(Date.parse(next.dueAt), now)}${full ? `, but ${full}` : ""}.`,
   ].filter((line) => typeof line === "string");

@@ -28,7 +28,7 @@ function triedText(base: Base | Unusable): string {
     paragraphs(`${code(briefCommand(command))}: ${status}.`, detail && fenced(tail(detail, 1500), "text")),
   );
   return paragraphs(
-    `No green check ran ${unprovenSuites(base).map(suiteText).join(", ")}.`,
+    `No green check was seen to run ${unprovenSuites(base).map(suiteText).join(", ")}.`,
     ...results.slice(0, 12),
     bullets(leftOutText(base.recipe.leftOut.filter(({ counts }) => counts)).map(({ text }) => text)),
   );

@@ -2,7 +2,7 @@ import { ciOf } from "../rules/ci.ts";
 import type { CheckStatus, Proof } from "../rules/proof.ts";
 import { briefCommand, isRed } from "../rules/proof.ts";
 import type { Change, Task } from "../rules/task.ts";
-import { bullets, code, count, fenced, oneLine, paragraphs, tail } from "../rules/text.ts";
+import { bullets, code, count, fenced, oneLine, paragraphs, tail, withFullStop } from "../rules/text.ts";
 import { gapsOf, missingFrom, oldTestsText, someOf, unshownBy } from "../rules/vouching.ts";
 import { scrubMarkdown } from "./scrub.ts";
 
@@ -27,7 +27,7 @@ function listed(sentences: readonly string[]): string {
 }
 
 export const regressionText = ({ proven, reason }: NonNullable<Proof["regression"]>): string =>
-  `This fix is ${proven ? "proven" : "unproven"}: ${reason.replace(/\.$/, "")}.`;
+  `This fix is ${proven ? "proven" : "unproven"}: ${withFullStop(reason.replace(/^\w/, (first) => first.toLowerCase()))}`;
 
 /** For each check, the tests that it newly fails, or why it did not run where no gap has said so. */
 export function checkNotes(proof: Proof): string[] {
@@ -54,6 +54,7 @@ export function proofTable(proof: Proof): string {
   const redBefore = outcome !== "failed" && checks.some(({ base, head }) => isRed(base) && isRed(head));
   const gaps = gapsOf(proof).map(({ text }) => text);
   const oldTests = oldTestsText(proof, MOST.tests);
+  const remarks = listed([...checkNotes(proof), ...notes]);
   return paragraphs(
     rows.length > 0 && ["| Check | Before | After |", "|---|---|---|", ...rows].join("\n"),
     checks.length > rows.length && `And ${count(checks.length - rows.length, "more check")}.`,
@@ -61,7 +62,9 @@ export function proofTable(proof: Proof): string {
     gaps.length > 0 && `**${outcome === "partial" ? "Partly checked" : "Not checked"}:**\n\n${listed(gaps)}`,
     cause && `**It fails its checks:** ${quoting(cause)}`,
     oldTests && `**Only a person should merge this.** ${quoting(oldTests)}`,
-    listed([...checkNotes(proof), ...notes]),
+    // Or markdown would join them to the list of gaps.
+    remarks && gaps.length > 0 && !oldTests && "Also:",
+    remarks,
     lackedMemory(proof) && "A check was killed for its memory. A higher `SANDBOX_MEMORY` may let it run.",
     regression && quoting(regressionText(regression)).replace(/^This fix is unproven:/, "**$&**"),
   );

@@ -1,3 +1,4 @@
+import { ciOf } from "../rules/ci.ts";
 import { PHASES } from "../rules/phase.ts";
 import { isTheirs, type Task } from "../rules/task.ts";
 import { oneLine } from "../rules/text.ts";
@@ -20,7 +21,7 @@ export function standingOf(task: Task): string {
         ? `waiting for a retry after: ${oneLine(task.failures.at(-1) ?? "", 120)}`
         : "waiting for a worker",
     building: "being built",
-    submitted: "waiting for review",
+    submitted: ciOf(task).pending.length > 0 ? "waiting for CI, and then for review" : "waiting for review",
     reviewed: missing ? `reviewed, to check before a merge: ${oneLine(missing, 160)}` : "reviewed, ready to merge",
   };
   return words[task.stage] ?? task.stage;

@@ -14,6 +14,7 @@ export function ciHold(task: Task): string | null {
   const { state, failed, pending } = ciOf(task);
   if (state === "red") return `CI is red: ${checkNames(failed)}`;
   if (state !== "pending") return null;
+  if (task.ci?.head !== task.head) return "CI, if there is any, has not been looked at yet";
   return pending.length > 0 ? `CI has not finished: ${checkNames(pending)}` : "CI may not have started yet";
 }
 

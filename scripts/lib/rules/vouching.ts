@@ -14,9 +14,10 @@ export const oldTestsText = ({ oldTestsFailing = [] }: Proof, most?: number): st
     ? `It fails the tests or checks as the base has them: ${someOf(oldTestsFailing, most)}.`
     : null;
 
-/** Why a proof that has not failed is no pass. One that was stored without its gaps has one all the same. */
-export function gapsOf({ outcome, checks, gaps = [] }: Proof): Gap[] {
+/** Why a proof that has not failed is no pass, apart from `oldTestsText`. One stored with no reason gets one. */
+export function gapsOf({ outcome, checks, gaps = [], oldTestsFailing = [] }: Proof): Gap[] {
   if (outcome === "passed" || outcome === "failed") return [];
+  if (outcome === "partial" && oldTestsFailing.length > 0) return gaps;
   const text =
     checks.length === 0 ? "This repository has no checks that heartbeat could find." : "No check both ran and counted.";
   return gaps.length > 0 ? gaps : [{ text, job: null }];

@@ -98,7 +98,9 @@ function* checkNames(harness: Harness, all: readonly OrgRepo[]): Generator<Found
   if (all.every((repo) => repo.settings.skip))
     yield failure(
       "There is no repository to work on.",
-      `Take one off repos.toml's \`skip\`, or choose one and ${reach}.`,
+      all.length > 0
+        ? "Take one off repos.toml's `skip`."
+        : `Choose one and ${reach}.${GITHUB_ORG ? "" : " If that folder is on another disk, see that it is mounted."}`,
     );
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { prepareBase } from "../../../scripts/core/proof/base.ts";
+import { prepareBase, whyUnusable } from "../../../scripts/core/proof/base.ts";
 import { DAY, HOUR } from "../../../scripts/lib/rules/time.ts";
 import { testWith } from "../../support/needs.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
@@ -58,10 +58,9 @@ test("a host that the sandbox refused is named, with the setting that allows it"
 
 test("a registry that cannot be reached is not blamed on the default branch", async () => {
   const setup = ["echo 'warning: spurious network error (CONNECT tunnel failed, response 502)'; false"];
-  expect(await prepareBase(workshop(), projectOf({ a: "" }, { setup }))).toMatchObject({
-    cause: expect.stringContaining("It needs a host that could not be reached"),
-    remedy: expect.stringContaining("network"),
-  });
+  const base = await prepareBase(workshop(), projectOf({ a: "" }, { setup }));
+  expect(whyUnusable(base)).toMatch(/^it cannot be set up: .* failed: it needs a host that could not be reached$/);
+  expect(base.remedy).toContain("network");
 });
 
 test("no toolchain makes a base unusable, but one missing of two only skips its checks", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { unshownBy } from "../../../scripts/lib/rules/vouching.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 import { packageJson, prepared, started, workshop } from "./bench.ts";
 
@@ -131,6 +132,7 @@ describe("the base's own tests are run on the new code", () => {
   ])("when a worker breaks the code and %s", async (_, weakened) => {
     const proof = await (await made).proofOf({ ...BROKEN, ...weakened });
     expect(proof).toMatchObject({ outcome: "partial", oldTestsFailing: [expect.stringContaining("adds 2 and 3")] });
+    expect(unshownBy(proof, [], false).filter((text) => /fails? /.test(text))).toHaveLength(1);
   });
 
   test("and a refactor that fails them is refused", async () => {

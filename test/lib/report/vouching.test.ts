@@ -1,14 +1,19 @@
 import { expect, test } from "bun:test";
 import { statusText } from "../../../scripts/commands/status.ts";
+import { mergeEntries } from "../../../scripts/commands/status-entries.ts";
 import { proofFailure, proofTable } from "../../../scripts/lib/report/proof-text.ts";
 import { descriptionOf } from "../../../scripts/lib/report/pull-text.ts";
+import { standingOf } from "../../../scripts/lib/report/standing.ts";
 import { inMergeOrder } from "../../../scripts/lib/rules/merge-order.ts";
 import { missingForRelease, missingFrom } from "../../../scripts/lib/rules/vouching.ts";
 import { logEvent } from "../../../scripts/lib/state/events.ts";
+import { pause } from "../../../scripts/lib/state/pause.ts";
+import { liveTasks } from "../../../scripts/lib/state/tasks.ts";
 import { openPhone, putTask } from "../../control/phone.ts";
 import { serve } from "../../dashboard/served.ts";
 import { openShop } from "../../release/shop.ts";
 import { changeWith, withCi } from "../../support/proof.ts";
+import { openStory } from "../../support/story.ts";
 
 const E2E = { text: "CI's job `e2e` is not run here: it needs Docker.", job: "e2e" };
 const NO_CHECKS = { text: "This repository has no checks that heartbeat could find.", job: null };
@@ -26,6 +31,7 @@ test.each([
   ["a gap that CI ran green", PARTIAL, green("e2e"), []],
   ["a gap that CI ran green in a matrix", PARTIAL, green("e2e (linux, 22)"), []],
   ["a gap whose job CI skipped", PARTIAL, green("e2e-lint"), [E2E.text]],
+  ["a change that only fails the base's tests", { outcome: "partial", ...OLD_TESTS }, {}, [OLD_TESTS_TEXT]],
   ["a gap with no CI", PARTIAL, {}, [E2E.text]],
   ["a gap that no job would fill", UNTESTED, green("e2e"), [NO_CHECKS.text]],
   [
@@ -84,6 +90,11 @@ test("the pull request shows a script in one cell, each gap, and why a check did
     expect(descriptionOf(`Mine.\n\n${each}`)).toBe("Mine.");
 });
 
+test("a proof's notes do not read as more of its gaps", () => {
+  const { proof } = changeWith("", { ...PARTIAL, notes: ["A note."] });
+  expect(proofTable(proof)).toEndWith(`- ${E2E.text}\n\nAlso:\n\n- A note.`);
+});
+
 test("a worker is told which tests it broke in a check that was red before", () => {
   const red = { base: "failed", head: "failed", detail: "the output" };
   const checks = [
@@ -130,6 +141,33 @@ test("the mail, the status, the control issue and the dashboard offer the same c
     expect(titles(shown.slice(0, at))).toEqual(["Passed", "Filled"]);
     expect(shown.slice(at)).toMatch(/Red.*CI is red.*Partial.*needs Docker.*Weakened.*cart › sums/s);
   }
+});
+
+test("a status that is short of room gives a change's warning in place of the way to merge it", async () => {
+  await using story = openPhone();
+  await putTask(story, "Weakened", { number: 1, change: changeWith("Weakened", OLD_TESTS) });
+  const [entry] = mergeEntries((await story.harness()).settings, liveTasks(story.store()), 60);
+  expect(entry.brief.map((line) => Bun.stripANSI(line).trim())).toEqual([
+    "? app#1: Weakened",
+    expect.stringContaining("It fails the tests"),
+  ]);
+});
+
+test("a mail that is sent during a pause promises no next cycle", async () => {
+  await using story = openStory("local");
+  await story.tick();
+  const { id } = await putTask(story, "Passed", { number: 1 });
+  logEvent(story.store(), { type: "approve", text: "Verdict merge", task: id, news: true });
+  await pause(story.store(), null);
+  await story.act("digest");
+  const { text } = (await story.mails()).at(-1);
+  expect(text).toContain("Paused. `heartbeat resume` ends that.");
+  expect(text).not.toContain("Next cycle");
+});
+
+test("a task whose CI still runs is said to wait for that", () => {
+  const task = { ...taskOf({}, { state: "pending", pending: ["e2e"] }), stage: "submitted", failures: [] };
+  expect(standingOf(task)).toBe("waiting for CI, and then for review");
 });
 
 test("the release line takes a gap that CI ran green, and leaves the rest to the owner", async () => {

@@ -3,7 +3,9 @@ import { ciHold, isIgnored } from "../../../scripts/lib/rules/ci.ts";
 import { withCi } from "../../support/proof.ts";
 
 test("CI that has not been read on the present head holds a task", () => {
-  expect(ciHold({ ...withCi({ state: "green" }), head: "later" })).toBe("CI may not have started yet");
+  expect(ciHold({ ...withCi({ state: "green" }), head: "later" })).toBe(
+    "CI, if there is any, has not been looked at yet",
+  );
 });
 
 test("ignore_checks takes whole names, in which only * and ? are special", () => {

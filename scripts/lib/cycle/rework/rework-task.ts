@@ -217,7 +217,7 @@ export async function reworkTask(harness: Harness, task: Task): Promise<Step> {
   const journal = taskJournal(harness, task);
   const sha = await journal.once("base", async () => main.sha);
   const base = await baseOf(harness, repo, { gitDir: main.gitDir, sha }, org);
-  if (!base.usable) return leftToOwner(harness, task, `${repo.name} cannot be built: ${base.cause}`);
+  if (!base.usable) return leftToOwner(harness, task, `${base.cause}.`);
   harness.progress(`${repo.name}#${pull.number}: reworking`);
   const revised = await journal.once("revised", () => revise(harness, { repo, task, pull, base, journal }));
 

@@ -1,4 +1,5 @@
 import { findFixes } from "../../../core/fixers/fixers.ts";
+import { whyUnusable } from "../../../core/proof/base.ts";
 import type { Base } from "../../../core/proof/context.ts";
 import { listFiles } from "../../git/revision.ts";
 import { clearDamage } from "../../harness/damage.ts";
@@ -40,7 +41,7 @@ async function look(
   await clearDamage(harness);
   await adoptPulls(harness, repo);
   const base = await baseOf(harness, repo, head, org, withWrittenRecipe);
-  if (!base.usable) return { skipped: base.cause };
+  if (!base.usable) return { skipped: whyUnusable(base) };
   const found = harness.settings.SLATE.small > 0 ? await findFixes(workshopOf(harness), base) : [];
   const fixes = found.map(
     ({ fixer, kind, title, summary, paths }): Topic => ({
