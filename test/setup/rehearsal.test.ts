@@ -120,6 +120,15 @@ test("a rehearsal that is stopped cleans up or says what is left, the next clear
   expectNothingLeft(org, main);
 });
 
+test("a branch that an earlier rehearsal could not delete is named, and no belief is blamed for it", async () => {
+  await using story = openPullStory("github");
+  story.org.addRule("app", { type: "deletion" });
+  const [left] = (await rehearseIn(story, "app")).left;
+  expect(left).toContain("Cannot delete this branch");
+  expect(left).not.toMatch(/remote:|failed to push/);
+  await expect(rehearseIn(story, "app")).rejects.toThrow("An earlier rehearsal left the branch");
+});
+
 test("a repository that will not do is refused before anything is written", async () => {
   await using story = openPullStory("github", { repos: { scratch: {} } });
   story.org.addRepo("void", null);

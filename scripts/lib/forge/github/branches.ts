@@ -32,7 +32,8 @@ const PASSING =
 async function transfer({ gitDir, remote }: Line, command: string[], refs: string[]): Promise<string> {
   const { exit, stdout, stderr } = await tryRemote(gitDir, remote, command, refs);
   if (exit === 0) return stdout;
-  const cause = `git ${command[0]} with ${remote.url} failed: ${stderr.trim().slice(-600)}`;
+  const said = stderr.replace(/^(remote: *\n?|To \S+\n|error: failed to push some refs.*)/gm, "");
+  const cause = `git ${command[0]} with ${remote.url} failed: ${said.trim().slice(-600)}`;
   if (PASSING.test(stderr)) throw new Problem("forge-outage", cause);
   // No change may touch a workflow, so this one is the base's, and no branch has it any more.
   if (/rejected\].*\(refusing to allow .* workflow/.test(stderr)) throw new StaleBase(cause);

@@ -8,6 +8,7 @@ import { git, initBare } from "../../git/git.ts";
 import { githubOptions } from "../../harness/open-forge.ts";
 import { bareName, named } from "../../harness/org.ts";
 import { messageOf, Problem } from "../../rules/problem.ts";
+import { REHEARSAL_BRANCH } from "../../rules/rehearsal.ts";
 import { maskDeep } from "../../rules/secrets.ts";
 import { iso } from "../../rules/time.ts";
 import { temporaryFolder } from "../../sandbox/temporary.ts";
@@ -114,7 +115,14 @@ export async function rehearse(settings: Settings, store: Store, typed: string, 
       );
     await owner.confirm(`${org}/${repo.name}`);
 
-    await cleanUp(rehearsal);
+    const stale = await cleanUp(rehearsal);
+    // Or a belief about pushing would be blamed for it.
+    if (stale.length > 0 && (await tipOf(rehearsal, REHEARSAL_BRANCH).catch(() => null)))
+      throw new Problem(
+        "refused",
+        `An earlier rehearsal left the branch ${REHEARSAL_BRANCH} in ${repo.name}, and heartbeat could not delete it.`,
+        "Delete it on GitHub. `heartbeat doctor --only rules` names any rule that is in the way.",
+      );
     const beliefs: Verdict[] = [];
     for (const belief of BELIEFS) {
       const verdict = maskDeep(store.secrets, await judge(rehearsal, belief, owner.stopping));
