@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tick } from "../../scripts/tick.ts";
 import { testWith } from "../support/needs.ts";
 import { FORGES } from "../support/org.ts";
 import { makeRepository, ownerGit } from "../support/repository.ts";
@@ -19,13 +18,16 @@ test("each odd repository is handled or skipped with its reason, and the others 
     red: {},
     large: { ".gitattributes": "*.png filter=lfs diff=lfs merge=lfs -text\n" },
     unbuildable: {},
-    toolless: { "go.mod": "module example.org/toolless\n\ngo 1.21\n" },
+    toolless: {},
     nested: { ".gitmodules": '[submodule "sub"]\npath = sub\nurl = ./sub\n' },
     damaged: {},
   };
   await using story = openStory("local", { env, repos });
   const { org } = story;
-  writeFiles(org.home, { "repos.toml": '[repos.unbuildable]\nsetup = ["exit 7"]\n[repos.red]\ntest = "false"\n' });
+  writeFiles(org.home, {
+    "repos.toml":
+      '[repos.unbuildable]\nsetup = ["exit 7"]\n[repos.red]\ntest = "false"\n[repos.toolless]\ntest = "absent-runner"\n',
+  });
   org.addRepo("empty", null);
   org.addRepo("trunk", README, { branch: "trunk" });
   for (const repo of ["nested", "trunk"]) {
@@ -36,20 +38,14 @@ test("each odd repository is handled or skipped with its reason, and the others 
   rmSync(join(org.gitDir("damaged"), ".git/objects", head.slice(0, 2), head.slice(2)));
   story.offer(...[...Object.keys(repos), "empty", "trunk"].map((repo) => topic(repo, "Apples")));
 
-  async function tickWithoutGo() {
-    const harness = await story.harness();
-    const which = (program) => (program === "go" ? null : harness.sandbox.which(program));
-    return tick({ ...harness, sandbox: { ...harness.sandbox, which } });
-  }
-
-  const outcomes = await tickWithoutGo();
+  const outcomes = await story.tick();
 
   const skipped = linesOf(outcomes, "sweep");
   for (const reason of [
     /empty is skipped: it is empty/,
     /large .*Git LFS/,
     /unbuildable .*exit 7/,
-    /toolless .*needs go/,
+    /toolless is skipped: it cannot run `absent-runner`: its tool is not installed/,
     /damaged is skipped/,
     /nested .*submodule/,
   ])
@@ -65,7 +61,7 @@ test("each odd repository is handled or skipped with its reason, and the others 
 
   story.offer();
   story.clock.advance(3 * HOUR);
-  await tickWithoutGo();
+  await story.tick();
   const standing = story.status().alerts.map(({ message }) => message.split(" ")[0]);
   expect(standing).toEqual(["large", "nested", "toolless", "unbuildable"]);
   expect(story.events().filter(({ type, data }) => type === "alert" && data.code === "repo-unusable")).toHaveLength(5);
