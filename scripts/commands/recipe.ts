@@ -13,7 +13,7 @@ import { headOf, type OrgRepo } from "../lib/harness/org.ts";
 import { Problem } from "../lib/rules/problem.ts";
 import { briefCommand } from "../lib/rules/proof.ts";
 import { maskDeep } from "../lib/rules/secrets.ts";
-import { count, flat, paragraphs, plain, shortSha } from "../lib/rules/text.ts";
+import { count, flat, paragraphs, plain, shortSha, withFullStop } from "../lib/rules/text.ts";
 import { harnessFor } from "./acts.ts";
 import { answer, type Cli, type Common } from "./command.ts";
 import { paint } from "./terminal.ts";
@@ -134,7 +134,8 @@ function recipeText(summary: ReturnType<typeof summaryOf>): string {
     section(
       "Missing tools",
       missingTools.map(
-        ({ tool, reason, instead }) => `${tool}: ${reason}${instead ? ` It has ${instead} instead.` : ""}`,
+        ({ tool, reason, instead }) =>
+          `${tool}: ${withFullStop(reason)}${instead ? ` It has ${instead} instead.` : ""}`,
       ),
     ),
     section("No green check was seen to run", [
