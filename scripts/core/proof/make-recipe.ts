@@ -193,7 +193,7 @@ export async function makeRecipe(context: ProofContext, project: Project): Promi
   } else if (afterMerge && jobs.length > 0)
     notes.push("No workflow starts on a pull request, so those of the default branch are run.");
 
-  const hasChecks = checksOf({ jobs }).length > 0;
+  const hasChecks = checksOf({ jobs: jobs.map(withKeys) }).length > 0;
   const untested = packages.filter(
     (found) => !hasChecks || (found.checks.some(({ role }) => role === "test") && !isTestedBy(jobs, found)),
   );

@@ -394,3 +394,9 @@ test("the owner's test stands where CI's did, with its variables", async () => {
   });
   expect(jobs[0].steps).toMatchObject([{ command: "./t", env: { DB: ["x"] } }, { command: "./stop-server" }]);
 });
+
+test("the defaults are not run beside a CI that ends with an upload", async () => {
+  const steps = ["npm run test", { uses: "actions/upload-artifact@v4", with: { path: "coverage" } }];
+  const files = { ...packageJson({ test: "jest" }), "add.test.js": "", ...workflow({ test: steps }) };
+  expect((await planOf(files)).commands).toEqual(["npm run test"]);
+});
