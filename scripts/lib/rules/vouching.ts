@@ -1,6 +1,6 @@
 import { ciHold, ciOf } from "./ci.ts";
 import type { Gap, Proof } from "./proof.ts";
-import type { Ci, Task } from "./task.ts";
+import type { Change, Ci, Task } from "./task.ts";
 import { code } from "./text.ts";
 
 const MAX_NAMED = 5;
@@ -41,11 +41,19 @@ export function unshownBy(proof: Proof, ci: readonly Ci[], smoked: boolean): str
   return [oldTestsText(proof) ?? [], open.map(({ text }) => text)].flat();
 }
 
+/** A stored proof without `gaps` let a red check pass, and never ran the base's own tests on the new code. */
+function unshownIn({ proof, flags }: Change, ci: Ci, smoked: boolean): string[] {
+  const isDoubtful = flags.length > 0 || proof.checks.some(({ head }) => head !== "passed");
+  return proof.outcome === "passed" && !proof.gaps && isDoubtful
+    ? ["It was proved by an earlier version, which did not compare its tests with the base's."]
+    : unshownBy(proof, [ci], smoked);
+}
+
 /** Why a change may not be offered under "Merge these", one sentence each. Empty if it may. */
 export function missingFrom(task: Task): string[] {
   const held = ciHold(task);
   const unshown = task.change
-    ? unshownBy(task.change.proof, [ciOf(task)], false)
+    ? unshownIn(task.change, ciOf(task), false)
     : ["heartbeat has not run the checks on this commit."];
   return held ? [`${held}.`, ...unshown] : unshown;
 }
@@ -61,4 +69,4 @@ export const isSmoked = ({ qa }: QaSettings): boolean => Boolean(qa?.deploy && q
 
 /** What keeps a change out of a release once its CI has settled. One with no proof is left to its candidate's. */
 export const missingForRelease = (task: Task, settings: QaSettings): string[] =>
-  task.change ? unshownBy(task.change.proof, [ciOf(task)], isSmoked(settings)) : [];
+  task.change ? unshownIn(task.change, ciOf(task), isSmoked(settings)) : [];
