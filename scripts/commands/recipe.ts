@@ -5,7 +5,7 @@ import type { Base, Unusable } from "../core/proof/context.ts";
 import { suiteText } from "../core/proof/gaps.ts";
 import { checksOf, forAnyShell, type Origin, type Recipe, stepsOf } from "../core/proof/recipe.ts";
 import { unprovenSuites } from "../core/proof/written-recipe.ts";
-import { baseOf, editRecipe, knownRecipe, projectAt, workshopOf } from "../lib/cycle/base.ts";
+import { baseOf, editRecipe, knownRecipe, projectAt, proofContextOf } from "../lib/cycle/base.ts";
 import { repoNamed } from "../lib/cycle/requests/owner-tasks.ts";
 import { withWrittenRecipe } from "../lib/cycle/write-recipe.ts";
 import type { Harness } from "../lib/harness/harness.ts";
@@ -33,7 +33,7 @@ async function examine(harness: Harness, repo: OrgRepo, refresh: boolean): Promi
   const head = await headOf(harness, repo, "fresh");
   if (!head) throw new Problem("refused", `${repo.name} is empty.`, "Commit something to its default branch.");
   if (!refresh) return baseOf(harness, repo, head);
-  forgetBase(workshopOf(harness), (await projectAt(harness, repo, head)).project);
+  forgetBase(proofContextOf(harness), (await projectAt(harness, repo, head)).project);
   const { session } = knownRecipe(harness, repo);
   // An answer is replayed again. Only a session that gave none is paid for again.
   await editRecipe(harness, repo, { session: session?.offer ? { ...session, replayed: null } : null });

@@ -11,7 +11,7 @@ import { logEvent } from "../state/events.ts";
 import { type KnownRecipe, NOTHING_KNOWN, recipes } from "../state/recipes.ts";
 import { repoKey } from "../state/tasks.ts";
 
-export const workshopOf = ({ sandbox, clock, inTurn, settings, progress, onSample }: Harness): ProofContext => ({
+export const proofContextOf = ({ sandbox, clock, inTurn, settings, progress, onSample }: Harness): ProofContext => ({
   sandbox,
   clock,
   inTurn,
@@ -135,7 +135,7 @@ export async function baseOf(
 ): Promise<Base | Unusable> {
   await harness.sandbox.check();
   const { project, withheld } = await projectAt(harness, repo, at, org);
-  const found = await prepareBase(workshopOf(harness), project);
+  const found = await prepareBase(proofContextOf(harness), project);
   const base = improve && withheld.length === 0 ? await improve(harness, repo, found) : found;
   if (base.usable) {
     await askAboutHosts(

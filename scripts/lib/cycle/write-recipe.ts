@@ -19,7 +19,7 @@ import { removeFolder } from "../sandbox/folders.ts";
 import { logEvent } from "../state/events.ts";
 import { dropJournal, openJournal } from "../state/journal.ts";
 import type { KnownRecipe } from "../state/recipes.ts";
-import { askAboutHosts, editRecipe, knownRecipe, workshopOf } from "./base.ts";
+import { askAboutHosts, editRecipe, knownRecipe, proofContextOf } from "./base.ts";
 
 const JOURNAL = "recipe-writer";
 
@@ -48,7 +48,7 @@ async function askWriter(
     role: "recipe-writer",
     result: shape(RecipeOffer),
     prepare: async () => {
-      const copy = await openWorkingCopy(workshopOf(harness), base, base.project.revision, folder);
+      const copy = await openWorkingCopy(proofContextOf(harness), base, base.project.revision, folder);
       const variables = { REPO: repo.name, TRIED: triedText(base), MINUTES: minutesOf(settings.AGENT_TIMEOUT) };
       return {
         place: { ...copy, env: { ...copy.env, HEARTBEAT_REPO: repo.name } },
@@ -76,7 +76,7 @@ export async function withWrittenRecipe(
   base: Base | Unusable,
 ): Promise<Base | Unusable> {
   if (!wantsWriter(base) || agentOf(harness.settings, soulFor(harness, "worker")) === "none") return base;
-  const context = workshopOf(harness);
+  const context = proofContextOf(harness);
   const stamp = await stampOf(base.project.revision);
   const last = knownRecipe(harness, repo).session;
   const session = last?.stamp === stamp ? last : await askWriter(harness, repo, base, stamp);

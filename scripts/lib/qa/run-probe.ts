@@ -4,7 +4,7 @@ import { fromJson } from "../../core/ecosystems/manifest.ts";
 import { shellLine } from "../../core/jobs/shell.ts";
 import type { WorkingCopy } from "../../core/proof/context.ts";
 import { runIn } from "../../core/proof/run-command.ts";
-import { workshopOf } from "../cycle/base.ts";
+import { proofContextOf } from "../cycle/base.ts";
 import type { Harness } from "../harness/harness.ts";
 import { MINUTE, SECOND } from "../rules/time.ts";
 import { lookAt } from "../sandbox/folder.ts";
@@ -78,7 +78,7 @@ export async function runProbe(
     "--config=/dev/null",
     join(kit, "main.ts"),
   ]);
-  const ran = await runIn(workshopOf(harness), copy, `BUN_BE_BUN=1 exec ${program}`, {
+  const ran = await runIn(proofContextOf(harness), copy, `BUN_BE_BUN=1 exec ${program}`, {
     input: JSON.stringify(orders),
     mounts: [kit, process.execPath, ...(path ? [path, ...BROWSER_FILES] : [])],
     network: { registries: true, ...("url" in site && { site: site.url }) },

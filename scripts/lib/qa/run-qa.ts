@@ -5,7 +5,7 @@ import { readingRoom } from "../../core/proof/reading-room.ts";
 import { checksOf, forAnyShell, type Step } from "../../core/proof/recipe.ts";
 import { runIn } from "../../core/proof/run-command.ts";
 import { openWorkingCopy } from "../../core/proof/working-copy.ts";
-import { baseOf, workshopOf } from "../cycle/base.ts";
+import { baseOf, proofContextOf } from "../cycle/base.ts";
 import { listFiles } from "../git/revision.ts";
 import type { Proposer } from "../proposals/proposals.ts";
 import { Wait } from "../rules/problem.ts";
@@ -34,7 +34,7 @@ async function buildAndTest(
   folder: string,
 ): Promise<{ phases: Phase[]; base?: Base; built?: Built }> {
   const { harness, repo, head, release } = subject;
-  const context = workshopOf(harness);
+  const context = proofContextOf(harness);
   const base = await baseOf(harness, repo, { ...head, sha: release?.base ?? head.sha });
   if (!base.usable) return { phases: unbuilt(base) };
   const { project, recipe, products } = base;
@@ -74,7 +74,7 @@ async function examine(
   // A fresh clone, since the code under review has had the run of the other.
   const place = (): Promise<WorkingCopy> =>
     base
-      ? openWorkingCopy(workshopOf(harness), base, head, folder)
+      ? openWorkingCopy(proofContextOf(harness), base, head, folder)
       : readingRoom(folder, [{ name: repo.name, revision: head }], repo.name);
   const security =
     release && verdictOf(phases) === "BLOCK"

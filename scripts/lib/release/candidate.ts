@@ -1,6 +1,6 @@
 import { isLockfile } from "../../core/ecosystems/index.ts";
 import { prove } from "../../core/proof/proof.ts";
-import { workshopOf } from "../cycle/base.ts";
+import { proofContextOf } from "../cycle/base.ts";
 import { treeOf } from "../git/diff.ts";
 import { identityConfig } from "../git/git.ts";
 import { rebase } from "../git/rebase.ts";
@@ -65,7 +65,7 @@ type Tested = Red | string | null;
 /** Proves a commit as a pull request is proven. A check that is red on the base too is forgiven only if CI ran it green. */
 export async function runTests(run: Run, revision: Revision): Promise<Tested> {
   const change = { revision, kind: "release", tests: [] };
-  const proof = await prove(workshopOf(run.harness), await baseFor(run), change);
+  const proof = await prove(proofContextOf(run.harness), await baseFor(run), change);
   const release = releaseOf(run);
   const members = mergesOf(release).length > 0 ? mergesOf(release) : release.members;
   const ci = members.flatMap(({ task }) => findTask(run.harness, task) ?? []).map(ciOf);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { gist } from "../../core/proof/check-result.ts";
 import { runIn } from "../../core/proof/run-command.ts";
 import { layOut, setUp, withScratch } from "../../core/proof/working-copy.ts";
-import { workshopOf } from "../cycle/base.ts";
+import { proofContextOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import { Problem } from "../rules/problem.ts";
 import { knownSecrets } from "../rules/secrets.ts";
@@ -66,7 +66,7 @@ export async function withCommands<T>(
   const own: { deploy?: string; smoke?: string; rollback?: string } = repo.settings[target] ?? {};
   if (!own.deploy && !own.smoke)
     return work({ deploy: async () => null, smoke: async () => null, rollback: async () => null });
-  const [shop, base, { keys, writable }] = [workshopOf(harness), await baseFor(run), grantsOf(run, target)];
+  const [context, base, { keys, writable }] = [proofContextOf(harness), await baseFor(run), grantsOf(run, target)];
   // Whatever deploy_env names may be a credential, however it looks.
   const { mask } = knownSecrets([...Object.values(keys), ...harness.settings.credentials]);
   const variables = {
@@ -76,13 +76,13 @@ export async function withCommands<T>(
     HEARTBEAT_PREVIOUS_SHA: previousOf(run),
   };
 
-  return withScratch(shop, base.project, async (folder) => {
-    const copy = await layOut(shop, base, revision, folder);
-    const unready = await setUp(shop, base, copy);
+  return withScratch(context, base.project, async (folder) => {
+    const copy = await layOut(context, base, revision, folder);
+    const unready = await setUp(context, base, copy);
     if (unready)
       throw new Problem("unexpected", `\`${unready.command}\` failed before the deploy: ${gist(unready.detail)}`);
     // The sandbox refuses some mounts, which must not show only once a deploy is on record.
-    if (writable.length > 0) await runIn(shop, copy, "true", { network: { registries: false }, writable });
+    if (writable.length > 0) await runIn(context, copy, "true", { network: { registries: false }, writable });
 
     async function call(kind: keyof Commands, sha = revision.sha): Promise<Red | null> {
       const command = own[kind];
@@ -91,7 +91,7 @@ export async function withCommands<T>(
       const timeoutMs = kind === "smoke" ? CHECK_TIMEOUT : DEPLOY_TIMEOUT;
       const env = { ...copy.env, ...keys, ...variables, HEARTBEAT_SHA: sha };
       const network = { registries: true, open: true };
-      const ran = await runIn(shop, { ...copy, env }, command, { network, writable, timeoutMs });
+      const ran = await runIn(context, { ...copy, env }, command, { network, writable, timeoutMs });
       if (ran.exit === 0) return null;
       const how = ran.ended === "timeout" ? `does not finish in ${spoken(timeoutMs)}` : `exits with ${ran.exit}`;
       return { what: `${target}.${kind} ${how}`, output: tail(mask(Bun.stripANSI(ran.output)).trim(), 3000) };

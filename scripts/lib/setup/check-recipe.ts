@@ -6,7 +6,7 @@ import { gist } from "../../core/proof/check-result.ts";
 import { leftOutText } from "../../core/proof/gaps.ts";
 import { makeRecipe } from "../../core/proof/make-recipe.ts";
 import { checksOf } from "../../core/proof/recipe.ts";
-import { projectOf, workshopOf } from "../cycle/base.ts";
+import { projectOf, proofContextOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { OrgRepo } from "../harness/org.ts";
@@ -40,7 +40,7 @@ export function starter({ sandbox }: Harness, scratch: string): Start {
 
 /** What can be told of a repository's recipe without running it. */
 export async function checkRecipe(harness: Harness, repo: OrgRepo, revision: Revision, start: Start): Promise<Found[]> {
-  const context = workshopOf(harness);
+  const context = proofContextOf(harness);
   const recipe = await makeRecipe(context, await projectOf(harness, repo, revision, []));
   const checks = checksOf(recipe);
   const table = `under [repos.${repo.name}] in ${join(dirname(harness.settings.config.file), "repos.toml")}`;

@@ -3,7 +3,7 @@ import type { WorkingCopy } from "../../core/proof/context.ts";
 import { readingRoom } from "../../core/proof/reading-room.ts";
 import { checksOf, forAnyShell } from "../../core/proof/recipe.ts";
 import { openWorkingCopy } from "../../core/proof/working-copy.ts";
-import { baseOf, workshopOf } from "../cycle/base.ts";
+import { baseOf, proofContextOf } from "../cycle/base.ts";
 import type { Revision } from "../git/revision.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { OrgRepo } from "../harness/org.ts";
@@ -33,7 +33,7 @@ export async function layOutPlace({ harness, tenant }: Stay, repo: OrgRepo, head
   }
   const base = await baseOf(harness, repo, head);
   if (!base.usable) throw new Problem("refused", base.cause);
-  const copy = await openWorkingCopy(workshopOf(harness), base, head, folder);
+  const copy = await openWorkingCopy(proofContextOf(harness), base, head, folder);
   const lacking = base.results.filter(({ lacked }) => lacked === "tool" || lacked === "rights").map(({ key }) => key);
   const tests = [
     ...new Set(

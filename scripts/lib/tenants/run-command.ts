@@ -1,7 +1,7 @@
 import { refusal } from "../../core/proof/check-result.ts";
 import type { WorkingCopy } from "../../core/proof/context.ts";
 import { runIn } from "../../core/proof/run-command.ts";
-import { workshopOf } from "../cycle/base.ts";
+import { proofContextOf } from "../cycle/base.ts";
 import type { Harness } from "../harness/harness.ts";
 import { fenced, oneLine, paragraphs, plain } from "../rules/text.ts";
 import { spoken } from "../rules/time.ts";
@@ -32,7 +32,7 @@ export async function runCommand(harness: Harness, copy: WorkingCopy, command: T
     fenced(run, "sh"),
     run.includes("HEARTBEAT_TEST") && `HEARTBEAT_TEST is:\n\n${fenced(test, "sh")}`,
   );
-  const once = (): Promise<Ran> => runIn(workshopOf(harness), copy, run, { timeoutMs });
+  const once = (): Promise<Ran> => runIn(proofContextOf(harness), copy, run, { timeoutMs });
 
   if (repeat === 1) {
     const ran = await once();

@@ -11,7 +11,7 @@ import { scrubTitle } from "../../report/scrub.ts";
 import { MASK } from "../../rules/secrets.ts";
 import type { Change, Task } from "../../rules/task.ts";
 import { code } from "../../rules/text.ts";
-import { workshopOf } from "../base.ts";
+import { proofContextOf } from "../base.ts";
 
 /** What its author says of a change. */
 export type Claim = Pick<Change, "title" | "summary" | "tests" | "completes">;
@@ -44,11 +44,11 @@ export async function measure(
   files: FileDiff[],
   claim: Claim,
 ): Promise<Assessed> {
-  const shop = workshopOf(harness);
+  const context = proofContextOf(harness);
   const paths = files.map(({ path }) => path);
-  const proof = await prove(shop, base, { revision, kind: task.kind, tests: claim.tests });
+  const proof = await prove(context, base, { revision, kind: task.kind, tests: claim.tests });
   const edited = await editedChecks(base.project.revision, revision, paths);
-  const api = proof.outcome === "failed" ? null : await publicApiChange(shop, base, revision);
+  const api = proof.outcome === "failed" ? null : await publicApiChange(context, base, revision);
   const flags = [
     ...weakenedTests(files),
     ...edited.map((path) => `Edits ${code(path)}, which defines checks.`),

@@ -3,7 +3,7 @@ import type { Base } from "../../../core/proof/context.ts";
 import { openScratch } from "../../git/take-change.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { Task } from "../../rules/task.ts";
-import { workshopOf } from "../base.ts";
+import { proofContextOf } from "../base.ts";
 import { type Assessed, assess } from "./assess.ts";
 import { scratchOf } from "./work.ts";
 
@@ -13,7 +13,7 @@ export async function fix(
   task: Task,
   base: Base,
 ): Promise<Assessed | { dropped: "obsolete" | "declined"; reason: string }> {
-  const found = (await findFixes(workshopOf(harness), base)).find(({ fixer }) => fixer === task.fixer);
+  const found = (await findFixes(proofContextOf(harness), base)).find(({ fixer }) => fixer === task.fixer);
   if (!found) return { dropped: "obsolete", reason: "The fixer no longer finds anything to change." };
   const gitDir = scratchOf(harness, task);
   await openScratch(gitDir, found.revision);

@@ -11,14 +11,14 @@ import type { Plan, Task } from "../../rules/task.ts";
 import { bullets, paragraphs, pathsText, quoted } from "../../rules/text.ts";
 import { lookAt } from "../../sandbox/folder.ts";
 import type { Soul } from "../../settings/souls.ts";
-import { workshopOf } from "../base.ts";
+import { proofContextOf } from "../base.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
 import { failuresText, MAX_PLAN_CHARS } from "./plan.ts";
 import { type Job, scratchOf, type Worked, work } from "./work.ts";
 
 /** The working copy that an earlier attempt left, if it holds changes. */
 async function adoptable(harness: Harness, task: Task, base: Base, folder: string): Promise<WorkingCopy | null> {
-  const copy = await workingCopyAt(workshopOf(harness), base, folder);
+  const copy = await workingCopyAt(proofContextOf(harness), base, folder);
   if (lookAt(folder, `${copy.cwd}/.git`) !== "folder") return null;
   const taken = await takeChange(harness.sandbox, copy, base.project.revision, scratchOf(harness, task));
   return taken.taken && (await treeOf(taken.revision)) !== (await treeOf(base.project.revision)) ? copy : null;
@@ -52,7 +52,7 @@ export async function workOn(
   const prepare = async (folder: string): Promise<Prepared> => {
     const resumed = journal.recall("laid-out") === true;
     const adopted = resumed || isRetry(task) ? await adoptable(harness, task, base, folder) : null;
-    const place = adopted ?? (await openWorkingCopy(workshopOf(harness), base, base.project.revision, folder));
+    const place = adopted ?? (await openWorkingCopy(proofContextOf(harness), base, base.project.revision, folder));
     if (!resumed) journal.keep("laid-out", true);
     const EARLIER = paragraphs(
       failuresText(task),

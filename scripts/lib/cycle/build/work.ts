@@ -14,7 +14,7 @@ import type { Soul } from "../../settings/souls.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { noteOnTask } from "../../state/tasks.ts";
-import { taskFolder, workshopOf } from "../base.ts";
+import { proofContextOf, taskFolder } from "../base.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
 import { type Assessed, type Assessment, assess, type Claim } from "./assess.ts";
 
@@ -51,7 +51,7 @@ async function assessCopy(harness: Harness, { task, base }: Job, copy: WorkingCo
 export async function work(harness: Harness, job: Job): Promise<Worked> {
   const { task, base, soul, journal } = job;
   const folder = taskFolder(harness, task.id, "work");
-  const copy = await workingCopyAt(workshopOf(harness), base, folder);
+  const copy = await workingCopyAt(proofContextOf(harness), base, folder);
   const allowed = harness.settings.WORKER_TIMEOUT[task.size];
   const session = { soul, task, role: "worker", result: WORK };
 

@@ -22,7 +22,7 @@ import type { Soul } from "../../settings/souls.ts";
 import type { Variables } from "../../settings/templates.ts";
 import type { Journal } from "../../state/journal.ts";
 import { tasksOf } from "../../state/tasks.ts";
-import { baseOf, taskFolder, workshopOf } from "../base.ts";
+import { baseOf, proofContextOf, taskFolder } from "../base.ts";
 import { checksText, conversationText, refusalsText, taskVariables } from "../task-brief.ts";
 import type { Panel } from "./panel.ts";
 
@@ -79,7 +79,7 @@ export async function hear(
     const variables = await reviewVariables(harness, hearing);
     const base = seat === "primary" ? await baseOf(harness, repo, main) : null;
     const place = base?.usable
-      ? await openWorkingCopy(workshopOf(harness), base, revision, folder)
+      ? await openWorkingCopy(proofContextOf(harness), base, revision, folder)
       : await readingRoom(folder, [{ name: repo.name, revision }], repo.name);
     if (!base) return { place, prompt: promptFor(harness.settings, soul, "light-reviewer", variables) };
     const CHECKS = base.usable ? checksText(base) : "None can run here, and the checkout is read-only.";

@@ -6,7 +6,7 @@ import { rebase } from "../../git/rebase.ts";
 import { openScratch } from "../../git/take-change.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { Task } from "../../rules/task.ts";
-import { workshopOf } from "../base.ts";
+import { proofContextOf } from "../base.ts";
 import { scratchOf } from "../build/work.ts";
 
 /** A pull request's change as one commit on the present base, with the files that scripts could not settle. */
@@ -43,7 +43,7 @@ export async function carryOver(
   );
   const relocked =
     lockfiles.length > 0 && conflicts.length === 0
-      ? await relock(workshopOf(harness), base, revision, lockfiles, { gitDir, sha: head })
+      ? await relock(proofContextOf(harness), base, revision, lockfiles, { gitDir, sha: head })
       : null;
   return { sha: (relocked ?? revision).sha, conflicts, staleLockfiles: relocked ? [] : lockfiles, dropped };
 }

@@ -16,7 +16,7 @@ import type { Task } from "../../rules/task.ts";
 import { clip, paragraphs, pathsText, quoted, shortSha } from "../../rules/text.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
-import { taskFolder, workshopOf } from "../base.ts";
+import { proofContextOf, taskFolder } from "../base.ts";
 import { type Assessed, assess, type Claim } from "../build/assess.ts";
 import { claimIn } from "../build/describe.ts";
 import { fix } from "../build/fix.ts";
@@ -118,7 +118,7 @@ async function byWorker(harness: Harness, revising: Revising, carried: Carried, 
   const prepare = async (folder: string): Promise<Prepared> => {
     expectOpenGate(harness, soul);
     return {
-      place: await openWorkingCopy(workshopOf(harness), base, revision, folder),
+      place: await openWorkingCopy(proofContextOf(harness), base, revision, folder),
       prompt: promptFor(settings, soul, "rework", {
         ...(await taskVariables(task, base.project.revision)),
         ...buildVariables(base, timeoutMs),

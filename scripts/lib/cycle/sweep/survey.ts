@@ -10,7 +10,7 @@ import type { Task, Topic } from "../../rules/task.ts";
 import { oneLine } from "../../rules/text.ts";
 import { raiseAlert } from "../../state/alerts.ts";
 import { tasksOf } from "../../state/tasks.ts";
-import { baseOf, workshopOf } from "../base.ts";
+import { baseOf, proofContextOf } from "../base.ts";
 import { noRoomForBranches } from "../branch-room.ts";
 import { isNobodysFault } from "../each-task.ts";
 import { adoptPulls } from "../reconcile/adopt.ts";
@@ -42,7 +42,7 @@ async function look(
   await adoptPulls(harness, repo);
   const base = await baseOf(harness, repo, head, org, withWrittenRecipe);
   if (!base.usable) return { skipped: whyUnusable(base) };
-  const found = harness.settings.SLATE.small > 0 ? await findFixes(workshopOf(harness), base) : [];
+  const found = harness.settings.SLATE.small > 0 ? await findFixes(proofContextOf(harness), base) : [];
   const fixes = found.map(
     ({ fixer, kind, title, summary, paths }): Topic => ({
       ...topicIn(repo),
