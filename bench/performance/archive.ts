@@ -13,7 +13,7 @@ const TASKS = 10_000;
 async function reviewedTask() {
   await using install = openInstall("local", { repos: 1, sizes: "small" });
   await install.run("tick");
-  const [{ id }] = liveTasks(install.org);
+  const [{ id }] = liveTasks(install.store);
   return await Bun.file(join(install.org.stateDir, "tasks", `${id}.json`)).json();
 }
 

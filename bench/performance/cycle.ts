@@ -21,7 +21,7 @@ async function firstCycle(options, measure) {
 const timedCycle = (repos) =>
   firstCycle({ repos }, async (install) => {
     const { seconds } = await install.run("tick");
-    const { transcript } = ledger.read(install.org).sessions.find(({ role }) => role === "orchestrator");
+    const { transcript } = ledger.read(install.store).sessions.find(({ role }) => role === "orchestrator");
     const text = readFileSync(join(install.org.stateDir, "transcripts", transcript), "utf8");
     const { prompt } = JSON.parse(text.split("\n")[0]);
     return { seconds, brief: Buffer.byteLength(prompt) };

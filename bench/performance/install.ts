@@ -33,6 +33,7 @@ export function openInstall(kind, { repos = 15, sizes = "", work = WRITE_NOTES, 
     org,
     argv,
     run: (...words) => cost(argv(...words)),
+    store: { stateDir: org.stateDir, damaged: new Map() },
     /** The transcript of each session so far. */
     sessions: () => (existsSync(transcripts) ? readdirSync(transcripts).map((name) => join(transcripts, name)) : []),
     [Symbol.asyncDispose]: org.stop,

@@ -47,7 +47,7 @@ async function dispatch(install, value) {
   );
   // The home folder is where rustup keeps the toolchain.
   const { seconds } = await cost(argv("dispatch"), { env: { HOME: homedir() }, mayFail: true });
-  const { change, failures } = findTask(install.org, id);
+  const { change, failures } = findTask(install.store, id);
   const passed = change?.proof.outcome === "passed" && change.proof.checks.every(({ head }) => head === "passed");
   const failed = failures.some((cause) => cause.includes("`cargo test` fails"));
   if (!passed && !failed) throw new Error(`The proof gave no verdict: ${JSON.stringify({ change, failures })}`);
