@@ -1,6 +1,6 @@
-import { taskFolder } from "../lib/cycle/base.ts";
 import { isNobodysFault, lineFor } from "../lib/cycle/each-task.ts";
 import { followPull, readPull } from "../lib/cycle/reconcile/follow-pull.ts";
+import { taskFolder } from "../lib/cycle/task-folder.ts";
 import { stackedOn } from "../lib/forge/commit-parts.ts";
 import { mergeBase } from "../lib/git/diff.ts";
 import { resolveCommit } from "../lib/git/git.ts";

@@ -59,7 +59,7 @@ test("a well machine is pinged for and never heard of, a blip passes, and an out
 
   expect(await ticks(story, 7)).toEqual([]);
   expect(web.pings).toBe(7);
-  expect(readdirSync(story.org.stateDir).sort()).toEqual(["locks", "schedule.json"]);
+  expect(readdirSync(story.org.stateDir).sort()).toEqual(["holds.json", "locks", "schedule.json", "sessions.json"]);
 
   // The first tick of these has both `health` and `site-check` look.
   await ticks(story, 5);
@@ -184,7 +184,7 @@ test("ticks that all die in the work lane stop the ping, and are an alert", asyn
   using web = startWeb();
   await using story = openStory("local", { env: { EVERY_HEALTH: "", EVERY_SWEEP: "off", PING_URL: web.PING_URL } });
   await story.tick();
-  writeFiles(story.org.stateDir, { "sessions.json": '{ "format": 99 }' });
+  writeFiles(story.org.stateDir, { "org.json": '{ "format": 99 }' });
 
   let died = 0;
   for (let tick = 0; tick < 11; tick++) await story.tick(5 * MINUTE).catch(() => died++);

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { prepareBase, whyUnusable } from "../../core/proof/base.ts";
 import type { Base, Project, ProofContext, Sibling, Unusable } from "../../core/proof/context.ts";
 import { detectSiblings } from "../../core/proof/siblings.ts";
@@ -25,10 +24,6 @@ export const proofContextOf = ({ sandbox, clock, inTurn, settings, progress, onS
   trustsWorkflows: onSample,
   settingsStamp: settings.config.stamp,
 });
-
-/** Where a task's clones and its scratch repository live. */
-export const taskFolder = ({ settings }: Harness, id: string, ...below: string[]): string =>
-  join(settings.CACHE_DIR, "tasks", id, ...below);
 
 /** The repositories of the org that this one builds against directly. */
 export async function needsOf<R extends NamedRepo>(

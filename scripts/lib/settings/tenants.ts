@@ -17,7 +17,7 @@ const RIGHTS = ["propose-tasks", "open-issues"] as const;
 
 /** A tenant of one of these names could never be run by hand. A test holds the list to `--help`. */
 export const COMMAND_NAMES =
-  `try tick daemon status log stats task insight agent board-meeting pause resume token qa init
+  `try tick daemon status log stats task insight agent board-meeting pause resume token qa recipe init
   doctor dashboard completion help mail heartbeat`.split(/\s+/);
 
 /** A value of config.env's kind, with its complaint in the words of front matter. */

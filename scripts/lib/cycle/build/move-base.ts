@@ -7,8 +7,9 @@ import type { Task } from "../../rules/task.ts";
 import { removeFolder } from "../../sandbox/folders.ts";
 import { dropJournal, type Journal } from "../../state/journal.ts";
 import { noteOnTask } from "../../state/tasks.ts";
-import { baseOf, taskFolder } from "../base.ts";
+import { baseOf } from "../base.ts";
 import { carryOver, isWhole } from "../rework/carry-over.ts";
+import { taskFolder } from "../task-folder.ts";
 import { type Assessed, assess } from "./assess.ts";
 import { scratchOf } from "./work.ts";
 

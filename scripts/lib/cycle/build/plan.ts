@@ -14,9 +14,9 @@ import type { Variables } from "../../settings/templates.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { noteOnTask } from "../../state/tasks.ts";
-import { taskFolder } from "../base.ts";
 import { unmoved } from "../each-task.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
+import { taskFolder } from "../task-folder.ts";
 import { keyOf } from "./speakers.ts";
 
 const MAX_CASE_CHARS = 8000;

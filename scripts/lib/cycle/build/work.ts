@@ -14,8 +14,9 @@ import type { Soul } from "../../settings/souls.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { noteOnTask } from "../../state/tasks.ts";
-import { proofContextOf, taskFolder } from "../base.ts";
+import { proofContextOf } from "../base.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
+import { taskFolder } from "../task-folder.ts";
 import { type Assessed, type Assessment, assess, type Claim } from "./assess.ts";
 
 export interface Job {

@@ -22,8 +22,9 @@ import type { Soul } from "../../settings/souls.ts";
 import type { Variables } from "../../settings/templates.ts";
 import type { Journal } from "../../state/journal.ts";
 import { tasksOf } from "../../state/tasks.ts";
-import { baseOf, proofContextOf, taskFolder } from "../base.ts";
+import { baseOf, proofContextOf } from "../base.ts";
 import { checksText, conversationText, refusalsText, taskVariables } from "../task-brief.ts";
+import { taskFolder } from "../task-folder.ts";
 import type { Panel } from "./panel.ts";
 
 const MAX_DIFF_CHARS = 80_000;

@@ -16,7 +16,7 @@ import type { Task } from "../../rules/task.ts";
 import { clip, paragraphs, pathsText, quoted, shortSha } from "../../rules/text.ts";
 import type { Journal } from "../../state/journal.ts";
 import { enterPhase } from "../../state/phases.ts";
-import { proofContextOf, taskFolder } from "../base.ts";
+import { proofContextOf } from "../base.ts";
 import { type Assessed, assess, type Claim } from "../build/assess.ts";
 import { claimIn } from "../build/describe.ts";
 import { fix } from "../build/fix.ts";
@@ -24,6 +24,7 @@ import { failuresText } from "../build/plan.ts";
 import { scratchOf, work } from "../build/work.ts";
 import { lostBase } from "../reconcile/footing.ts";
 import { buildVariables, conversationText, taskVariables } from "../task-brief.ts";
+import { taskFolder } from "../task-folder.ts";
 import { type Carried, carryOver, isWhole } from "./carry-over.ts";
 
 export interface Revising {

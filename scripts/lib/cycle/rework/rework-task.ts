@@ -19,7 +19,7 @@ import { dropJournal, taskJournal } from "../../state/journal.ts";
 import { MISSING } from "../../state/missing-repos.ts";
 import { enterPhase } from "../../state/phases.ts";
 import { closeTask, moveTask, noteOnTask } from "../../state/tasks.ts";
-import { baseOf, taskFolder } from "../base.ts";
+import { baseOf } from "../base.ts";
 import { revisedText } from "../build/describe.ts";
 import { moveOnto, newerBase } from "../build/move-base.ts";
 import { pushChange } from "../build/publish.ts";
@@ -29,6 +29,7 @@ import { readCi } from "../reconcile/ci.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
 import { lostBase } from "../reconcile/footing.ts";
 import { handOver, pushersOf } from "../reconcile/pushers.ts";
+import { taskFolder } from "../task-folder.ts";
 import { excuseCi, redChecksOf } from "./excuse-ci.ts";
 import { type Revised, type Revising, revise } from "./revise.ts";
 

@@ -1,0 +1,6 @@
+import { join } from "node:path";
+import type { Harness } from "../harness/harness.ts";
+
+/** Where a task's clones and its scratch repository live. */
+export const taskFolder = ({ settings }: Harness, id: string, ...below: string[]): string =>
+  join(settings.CACHE_DIR, "tasks", id, ...below);
