@@ -44,6 +44,7 @@ testWith("perl")("an offer is refused unless the repository's own tests catch a 
     [{ test: "git diff --quiet origin/main" }, "not seen to run the repository's tests"],
     [{ fault: fault("lib/add.pl", "sub add { $_[0] + $_[1] }", "sub add { $_[1] + $_[0] }") }, "do not catch"],
     [{ fault: fault("tests/add.pl", 'require "./lib/add.pl";', "die;") }, "not in the source alone"],
+    [{ fault: OFFER.fault + fault("README.md", "# app", "# other") }, "more than one file"],
     [{ fault: "nonsense" }, "does not apply"],
   ]) {
     await using story = storyWith(LIBRARY, { ...OFFER, ...offer });

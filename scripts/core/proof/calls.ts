@@ -136,6 +136,8 @@ function roleOfCall(call: CallTree): Role {
   if (inner.length === 0) return own === "lint" && /^tsc(?!.*--noEmit)/.test(line) ? "build" : own;
   // A script's name says what its unknown commands are for.
   const roles = inner.map(roleOfCall);
+  // One that is named as a check is one, however little it does.
+  if (highest(roles) === "setup" && own === "lint" && !flatten(inner).some(installs)) return own;
   return own === "build" && !roles.includes("test")
     ? own
     : highest(roles.map((role) => (role === "other" ? own : role)));

@@ -86,6 +86,9 @@ export async function replay(context: ProofContext, base: Base | Unusable, offer
   if (paths.length === 0 || paths.some((path) => belongsToTests(path) || definesChecks(path) || !files.includes(path)))
     return refuse("its planted fault is not in the source alone");
 
+  // With several, a test that catches one would vouch for the packages of all.
+  if (paths.length > 1) return refuse("its planted fault is in more than one file");
+
   const { tools, services, setup, test } = offer;
   const written: Written = { tools, services, setup, test, suites: [], replaces: [] };
   const project = { ...base.project, written };
