@@ -214,3 +214,19 @@ test("a pull request that was opened behind a 502, and closed before the next ti
   expect(story.pulls()).toMatchObject([{ state: "closed" }]);
   expect(story.tasks()).toMatchObject([{ closed: { by: "owner", reason: "No." } }]);
 });
+
+test.each(FORGES)("a backup from before a review does not have that head reviewed again (%s)", async (kind) => {
+  await using story = openPullStory(kind, { env: { EVERY_PR_REVIEW: "off" } });
+  await story.ask("Open");
+  await story.act("dispatch");
+  const restore = backUp(story.org.stateDir);
+  story.clock.advance(HOUR);
+  await story.act("pr-review");
+  const sessions = story.sessions.length;
+
+  restore();
+  await story.act("pr-review");
+
+  expect([story.pull("Open").reviews.length, story.sessions.length]).toEqual([1, sessions]);
+  expect(story.task("Open").stage).toBe("reviewed");
+});

@@ -11,7 +11,8 @@ const LIBRARY = {
   "lib/add.pl": "sub add { $_[0] + $_[1] }\n1;\n",
   "tests/add.pl": 'require "./lib/add.pl";\nadd(2, 3) == 5 or die "wrong sum";\n',
 };
-const fault = (path, from, to) => `--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n-${from}\n+${to}\n`;
+const fault = (path, from, to) =>
+  `diff --git a/${path} b/${path}\n--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n-${from}\n+${to}\n`;
 const OFFER = {
   test: "perl tests/add.pl",
   fault: fault("lib/add.pl", "sub add { $_[0] + $_[1] }", "sub add { $_[0] * $_[1] }"),

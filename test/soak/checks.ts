@@ -132,7 +132,8 @@ export function openChecks(soak, ceilings) {
         return line.includes(" production ") ? `${line} ${clearings.length}` : [];
       }),
     );
-    const messages = new Map(smtp.mails.map(({ messageId, subject, text }) => [messageId, `${subject} ${text}`]));
+    const known = smtp.mails.filter((mail) => !mail.forgotten);
+    const messages = new Map(known.map(({ messageId, subject, text }) => [messageId, `${subject} ${text}`]));
     twice("written twice:", [...messages.values()]);
   }
 

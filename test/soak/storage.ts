@@ -56,11 +56,12 @@ export function openStorage(soak) {
 
     /** Takes a backup, and gives what restores it. */
     backUp() {
-      const [backup, sessions] = [scratch(), model.meter.length];
+      const [backup, sessions, mails] = [scratch(), model.meter.length, soak.smtp.mails.length];
       if (existsSync(disk.state)) cpSync(disk.state, backup, { recursive: true, preserveTimestamps: true });
       return () => {
         for (const name of filesIn(disk.state, "tasks/*.json")) if (!existsSync(join(backup, name))) noteLoss(name);
         for (const session of model.meter.slice(sessions)) session.forgotten = true;
+        for (const mail of soak.smtp.mails.slice(mails)) mail.forgotten = true;
         for (const name of read(backup, "mail.json").outbox ?? [])
           soak.checks.mayComeAgain(readFileSync(join(backup, "mail", name), "utf8"));
         rmSync(disk.state, { recursive: true, force: true });

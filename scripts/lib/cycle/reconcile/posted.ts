@@ -38,6 +38,15 @@ export function standing(pull: PullRequest, remarks: readonly Remark[]): Pick<Ta
   };
 }
 
+/** A verdict on this head that the task has not heard of, as after its state was restored from a backup. */
+export function unheardVerdict(task: Task, pull: PullRequest, remarks: readonly Remark[]): Task["review"] {
+  const last = remarks.findLast(({ author }) => author.is === "reviewer" || author.is === "heartbeat");
+  const isLater = last && last.at > Date.parse(task.headAt ?? task.movedAt);
+  const { review = null } = standing(pull, remarks);
+  const isLast = last?.author.is === "reviewer" && readVerdictMarker(last.body)?.head === pull.head;
+  return isLater && isLast && !task.reopened && review?.verdict !== "close" ? review : null;
+}
+
 /** Stores an open pull request's task as it was read from the forge, and sends it to rework if its verdict asks for that. */
 export async function resumeOpen(store: Store, task: NewTask, text: string): Promise<void> {
   if (task.review?.verdict !== "revise" || task.handedOver) return void (await rebuildTask(store, task, text));

@@ -19,6 +19,7 @@ import { claimIn } from "../build/describe.ts";
 import { failed, type Step } from "../each-task.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
 import { lostBase, sendBackStranded } from "../reconcile/footing.ts";
+import { unheardVerdict } from "../reconcile/posted.ts";
 import type { Panel } from "./panel.ts";
 import { type Hearing, hear } from "./reviewers.ts";
 
@@ -85,6 +86,12 @@ export async function reviewTask(
     return { text: (await sendBackStranded(harness, repo, found)) ?? MOVED_ON.text };
   const task = await withProof(harness, { repo, task: found, pull, main, ciNotes, journal }, main);
   const hearing = { repo, task, pull, main, ciNotes, journal };
+  const begun = journal.recall("primary-voice") || journal.recall("light-voice");
+  const posted = !begun && unheardVerdict(task, pull, await harness.forge.conversation(repo, pull.number));
+  if (posted) {
+    await follow(harness, repo, task, pull.number, posted);
+    return { text: `${posted.verdict}, as its review says already` };
+  }
 
   // Both run to their end, so that one's wait does not waste the other.
   const seats = ["primary", "light"] as const;
