@@ -94,6 +94,7 @@ testWith(
   await init.answer("Anything beside");
   await init.answer("The control issue");
   await init.answer("What should start the ticks");
+  await init.answer("Rehearse a pull request");
   await init.see("Saved in");
   expect(await init.child.exited).toBe(0);
 
@@ -116,7 +117,7 @@ testWith(
 
   const { exit, failures, findings } = await owner.doctor();
   expect([exit, failures]).toEqual([0, []]);
-  expect(new Set(findings.filter(({ status }) => status === "ok").map(({ check }) => check)).size).toBe(10);
+  expect(new Set(findings.filter(({ status }) => status === "ok").map(({ check }) => check)).size).toBe(11);
   expect([model.requests.length, smtp.mails.length]).toEqual([0, 1]);
 
   // Cron's binary needs neither Node nor the package.
