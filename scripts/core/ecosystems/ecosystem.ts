@@ -56,10 +56,17 @@ export interface SharedInstall {
   inputs: RegExp;
   /** It runs no script of the repository's or of a dependency's. */
   unpack: string;
-  /** Where `unpack` writes, from the package's folder. */
+  /** Where `unpack` may write, from the package's folder. */
   folders: string[];
   /** The rest of the install, which every clone runs. */
   finish: string;
+  /** Where the repository has no lockfile, so that the registry has a say too. */
+  unpinned?: {
+    /** What `unpack` may write to pin the versions that it chose. */
+    lockfile: string;
+    /** Whether `finish` is all that remains, by the files that `unpack` left in the package's folder. */
+    isWhole(read: (path: string) => string): boolean;
+  };
 }
 
 interface Tests {

@@ -7,6 +7,7 @@ import { baseCacheOf, forgetOtherBases, isOlder, lockfilesOf, readCached, writeC
 import { type CheckResult, gist, tally, testsRun, worthTelling } from "./check-result.ts";
 import type { Base, BaseReport, Project, ProofContext, Unusable } from "./context.ts";
 import { makeRecipe } from "./make-recipe.ts";
+import { expireResolved, isResolvedSince } from "./resolved-versions.ts";
 import { runChecks } from "./run-checks.ts";
 import { expireWarmCache } from "./warm-cache.ts";
 
@@ -23,7 +24,8 @@ export function prepareBase(context: ProofContext, project: Project): Promise<Ba
   const record = recordOf(context, project);
   return context.inTurn(record, async () => {
     let known = readCached<BaseReport>(record);
-    if (!known || isOlder(context, known.at, lifetime(known.value))) {
+    const hasNewVersions = expireResolved(context, project) || (known && isResolvedSince(context, project, known.at));
+    if (!known || hasNewVersions || isOlder(context, known.at, lifetime(known.value))) {
       const value = await examine(context, project);
       known = { at: context.clock.now(), value };
       writeCached(record, known);

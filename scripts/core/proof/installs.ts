@@ -1,6 +1,15 @@
 // Dependencies are unpacked once, where none of the repository's code has run, and shown to every clone that pins the
 // same ones. Install scripts still run in each clone, so what they build is that commit's.
-import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, statSync, utimesSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { copyFolder, flushDisk, removeFolder } from "../../base/files/folders.ts";
 import { listEntries, type Revision } from "../../base/git/revision.ts";
@@ -9,11 +18,12 @@ import type { SharedInstall } from "../ecosystems/ecosystem.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { isLayered } from "../jobs/sandbox/layers.ts";
 import type { Layer } from "../jobs/sandbox/sandbox.ts";
-import { entryAt } from "../jobs/sandbox/untrusted-folder.ts";
+import { entryAt, readWithin } from "../jobs/sandbox/untrusted-folder.ts";
 import { inDir } from "../jobs/shell.ts";
 import type { WorkingCopy } from "../jobs/working-copy.ts";
 import { buildsOf } from "./base-cache.ts";
 import type { Project, ProofContext } from "./context.ts";
+import { resolvedAt } from "./resolved-versions.ts";
 import { runIn } from "./run-command.ts";
 
 /** A set-up command that nothing before it can have altered. */
@@ -59,6 +69,7 @@ async function installOf(
     const machine = programs.flatMap((name) => context.sandbox.which(name) ?? []).map((path) => realpathSync(path));
     const versions = [tools?.path, machine.map((path) => [path, statSync(path).mtimeMs])];
     const facts = [dir, install.unpack, inputs, versions, context.sandbox.kind, context.settingsStamp];
+    if (install.unpinned) facts.push(String(resolvedAt(context, project)));
     const name = Bun.CryptoHasher.hash("sha256", JSON.stringify(facts), "hex").slice(0, 32);
     return {
       ...install,
@@ -73,23 +84,33 @@ async function installOf(
   return null;
 }
 
+/** The lockfile that unpacking wrote belongs with its files, in the store and in each clone. */
+function copyLockfile({ dir, unpinned }: Install, from: string, to: string): void {
+  const path = join(dir, unpinned?.lockfile ?? "");
+  const text = unpinned ? readWithin(from, path) : null;
+  if (text !== null && /file|missing/.test(entryAt(to, path))) writeFileSync(join(to, path), text);
+}
+
 const CHANGED_THE_CLONE = 99;
 
-/** Fills an install's store from a fresh clone of the base. It stays empty if unpacking also changes tracked files. */
+/** Fills an install's store from a fresh clone of the base. It stays empty if unpacking does more than unpack. */
 async function fillStore(context: ProofContext, copy: WorkingCopy, install: Install): Promise<void> {
-  const { dir, unpack, folders, store } = install;
+  const { dir, unpack, folders, store, unpinned } = install;
   const script = `(${inDir(dir, unpack)}) || exit 1
 git diff --quiet || { git checkout -q -- .; exit ${CHANGED_THE_CLONE}; }`;
   const { exit } = await runIn(context, copy, script, { network: { registries: true, github: true } });
+  const read = (path: string): string => readWithin(copy.folder, join(copy.cwd, dir, path)) ?? "";
+  const isUnfit = exit === CHANGED_THE_CLONE || (exit === 0 && unpinned?.isWhole(read) === false);
   const fresh = `${store}.new`;
   await removeFolder(fresh);
   for (const folder of folders.filter((each) => entryAt(copy.folder, join(copy.cwd, each)) === "folder")) {
     mkdirSync(dirname(join(fresh, folder)), { recursive: true });
     renameSync(join(copy.folder, copy.cwd, folder), join(fresh, folder));
   }
-  if (exit !== 0) await removeFolder(fresh);
-  if (exit === CHANGED_THE_CLONE) mkdirSync(store, { recursive: true });
+  if (exit !== 0 || isUnfit) await removeFolder(fresh);
+  if (isUnfit) mkdirSync(store, { recursive: true });
   if (!existsSync(fresh)) return;
+  copyLockfile(install, join(copy.folder, copy.cwd), fresh);
   // Or a power cut could leave empty files, for every later proof to fail on.
   await flushDisk(fresh);
   renameSync(fresh, store);
@@ -109,9 +130,8 @@ type Cover = "clone" | "folders";
 
 function layersOf({ cwd }: WorkingCopy, installs: readonly Install[], cover: Cover): Layer[] {
   if (cover === "clone") return installs.length > 0 ? [{ at: cwd, shared: installs.map(({ store }) => store) }] : [];
-  return installs.flatMap((install) =>
-    foldersIn(install).map((folder) => ({ at: join(cwd, folder), shared: [join(install.store, folder)] })),
-  );
+  const stores = new Map(installs.flatMap((install) => foldersIn(install).map((folder) => [folder, install.store])));
+  return [...stores].map(([folder, store]) => ({ at: join(cwd, folder), shared: [join(store, folder)] }));
 }
 
 /** Gives a clone, in which nothing has run yet, the dependencies that its base has unpacked, where they are its own too. */
@@ -141,6 +161,7 @@ export async function withInstalls<C extends WorkingCopy>(
       mkdirSync(join(copy.folder, MARKS, posix.basename(store)), { recursive: true });
       layered.push(install);
     } else for (const folder of folders) await copyFolder(join(store, folder), join(clone, folder));
+    copyLockfile(install, store, clone);
     for (const folder of folders) taken.add(folder);
     scripts.set(install.id, install.script);
   }

@@ -6,6 +6,7 @@ import type { CheckResult, ChecksResult } from "./check-result.ts";
 import { failsOnlyInUnseen, inViewOf, isWorse, newlyFailing, type TestTexts } from "./compare.ts";
 import type { Base, ProofContext } from "./context.ts";
 import { type RecipeJob, stepsOf } from "./recipe.ts";
+import { isResolvedSince } from "./resolved-versions.ts";
 import { runChecks } from "./run-checks.ts";
 
 export type Results = Map<string, CheckResult>;
@@ -87,7 +88,8 @@ export class ProofRun {
           .flatMap(({ key }) => results.get(key) ?? [])
           .filter((result) => !cleared.has(result.key) && isBlamed(result));
       // A toolchain may have been upgraded since the base was checked, or a registry may be down.
-      const stale = isOlder(this.context, this.base.checkedAt, HOUR);
+      const { project, checkedAt } = this.base;
+      const stale = isOlder(this.context, checkedAt, HOUR) || isResolvedSince(this.context, project, checkedAt);
       const doubtful = suspects().filter(
         ({ key, role, lacked }) => stale || lacked || role === "setup" || this.before.get(key)?.status !== "passed",
       );

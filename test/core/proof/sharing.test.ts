@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { openTree } from "../../../scripts/base/git/tree.ts";
+import { DAY } from "../../../scripts/base/time/time.ts";
 import { sharedInstall } from "../../../scripts/core/ecosystems/node/shared-install.ts";
 import { COMMANDS_SHELL, openPair } from "../../../scripts/core/jobs/sandbox/pair.ts";
 import { cloneAt, removeCopy } from "../../../scripts/core/jobs/spare-trees.ts";
@@ -119,6 +120,27 @@ testWith("bwrap", "npm")(
   },
 );
 
+for (const [how, npmrc] of [
+  ["but npm's own", ""],
+  ["at all", "package-lock=false"],
+])
+  testWith("bwrap", "npm")(`with no lockfile ${how}, bases and changes share one week's versions`, async () => {
+    const packed = withPackedDependencies({}, { library: { files: { word: "packed" } } });
+    const { "package-lock.json": _, ...files } = { ...packed, ".npmrc": npmrc, wanted: "packed" };
+    const test = `cmp wanted node_modules/library/word && test ${npmrc && "!"} -e package-lock.json`;
+    const ready = await prepared(files, { overrides: { test } });
+    const { shop, project } = ready;
+    const installs = join(shop.cacheDir, "builds/widget/installs");
+    writeFiles(join(installs, readdirSync(installs)[0]), { "node_modules/library/word": "shared" });
+    const next = { ...project, revision: changeTo(project, { wanted: "shared" }) };
+    const statusOfNext = async () => (await prepareBase(shop, next)).results.at(-1).status;
+
+    if (npmrc) return expect(await checked(ready, { wanted: "shared" })).toBe("passed");
+    expect(await statusOfNext()).toBe("passed");
+    shop.time += 7 * DAY;
+    expect(await statusOfNext()).toBe("failed");
+  });
+
 test("an install is shared only where the lockfile alone decides what is unpacked", async () => {
   const locked = (packages) => ({ "package.json": "{}", "package-lock.json": JSON.stringify({ packages }) });
   const plain = locked({ "node_modules/a": { resolved: "https://registry.example/a.tgz" } });
@@ -147,6 +169,9 @@ test("an install is shared only where the lockfile alone decides what is unpacke
     null,
     null,
   ]);
+  const { isWhole } = (await split("unlocked", "npm install")).unpinned;
+  const unpacked = [plain, cases.git, cases.sibling, {}].map((each) => isWhole(() => each["package-lock.json"] ?? ""));
+  expect(unpacked).toEqual([true, false, false, false]);
 });
 
 testWith("bwrap")("a link in a layer's place leads no write out of the folder", async () => {
