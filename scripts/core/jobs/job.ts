@@ -49,12 +49,6 @@ export const cloneToRead = (name: string, repo: string, revision: Revision): Cop
   inside: repo,
 });
 
-/** Where a session is going to run: with these repositories, and in this working copy. */
-export interface Place {
-  repos: readonly string[];
-  copy?: string;
-}
-
 /** Each kind of job: what it is given, and what it gives back. */
 interface Kinds<Commit> {
   /** Makes a base's recipe and runs it. The runner remembers the outcome, unless it is asked `afresh`. */
@@ -76,8 +70,8 @@ interface Kinds<Commit> {
   /** Generates these lockfiles again. */
   relock: { input: OnBase<Commit> & { lockfiles: readonly string[] }; result: Bundled };
 
-  /** Throws a Problem unless the sandbox works, and the agent could start. It spends nothing. */
-  ready: { input: { agent: string | null; place?: Place }; result: null };
+  /** Throws a Problem unless the sandbox works, and the agent could start. It goes to the runner of the copy `beside`. */
+  ready: { input: { agent: string | null; beside?: string }; result: null };
   /** Makes a working copy afresh. The jobs below use it as they find it, and make it only if it has gone. */
   "lay-out": { input: { copy: CopySpec<Commit>; resumes?: boolean }; result: null };
   /** `gist` is the same for two tries at one session, whatever news their prompts bring. */
@@ -172,14 +166,13 @@ export function mapCommits<A, B>(job: Job<A>, to: Rename<A, B>): Job<B> {
 
 /** The repositories that a job is about, which their siblings are not. */
 export function reposIn(job: Job<unknown>): readonly string[] {
-  if (job.is === "ready") return job.place?.repos ?? [];
   const repos = new Set<string>();
   mapCommits(job, (_, repo, isSibling) => isSibling || repos.add(repo));
   return [...repos];
 }
 
 export function copyNameOf(job: Job<unknown>): string | undefined {
-  if (job.is === "ready") return job.place?.copy;
+  if ("beside" in job) return job.beside;
   return "copy" in job ? job.copy?.name : undefined;
 }
 

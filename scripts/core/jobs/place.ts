@@ -3,7 +3,7 @@ import { settingsFor } from "../../base/settings/repos-file.ts";
 import type { Settings } from "../../base/settings/settings.ts";
 import type { Configured, Harness } from "../harness/harness.ts";
 import { orgMemory } from "../org/org-memory.ts";
-import { type Job, mapCommits, reposIn } from "./job.ts";
+import { type CopySpec, type Job, mapCommits, reposIn } from "./job.ts";
 
 /** What `runner` says for this machine. */
 const LOCAL = "local";
@@ -56,6 +56,17 @@ export function runnerFor(harness: Configured, repos: readonly string[]): string
   if (first !== undefined && others.length === 0) return first;
   return named.includes(LOCAL) ? null : usual;
 }
+
+/** Where a session runs: the command that starts its runner, or null for this machine, and its working copy's name. */
+export interface Place {
+  runner: string | null;
+  copy: string;
+}
+
+export const placeOfCopy = (harness: Configured, copy: CopySpec): Place => ({
+  runner: runnerFor(harness, reposThatPlace(harness, { is: "lay-out", copy })),
+  copy: copy.name,
+});
 
 /** Lets go of every runner that this run has started. */
 export async function closeRunners({ runners }: Harness): Promise<void> {

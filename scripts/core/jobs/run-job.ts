@@ -63,8 +63,11 @@ export async function runJobAt<K extends JobKind>(
  * Waits until a runner has this working copy, and keeps that runner until the result is disposed of. So a session is
  * booked only once it can start, and the copy is gone from there afterwards. Null where the copy is on this machine.
  */
-export async function keepRunnerFor(harness: Harness, copy: CopySpec): Promise<AsyncDisposable | null> {
-  const command = runnerFor(harness, reposThatPlace(harness, { is: "lay-out", copy }));
+export async function keepRunnerFor(
+  harness: Harness,
+  command: string | null,
+  copy: CopySpec,
+): Promise<AsyncDisposable | null> {
   const { CACHE_DIR } = harness.settings;
   if (command === null && !savedChange(CACHE_DIR, copy.name)) return null;
   const { keepCopy, restore } = await import("./runner/keep-copy.ts");

@@ -5,7 +5,7 @@ import type { Store } from "../../base/state/store.ts";
 import { since } from "../../base/time/appointments.ts";
 import { iso, MINUTE, type Random } from "../../base/time/time.ts";
 import type { Harness } from "../harness/harness.ts";
-import type { Place } from "../jobs/job.ts";
+import type { Place } from "../jobs/place.ts";
 import { atBest, ceilingReached } from "./budget.ts";
 import { passGate } from "./gate.ts";
 import { ledger, type Session, transcriptTime } from "./ledger.ts";

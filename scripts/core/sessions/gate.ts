@@ -9,9 +9,8 @@ import { HOUR } from "../../base/time/time.ts";
 import { startLimit } from "../agents/quota.ts";
 import type { Harness } from "../harness/harness.ts";
 import { runOwnerCommand } from "../harness/owner-command.ts";
-import type { Place } from "../jobs/job.ts";
-import { placesIn, runnerFor } from "../jobs/place.ts";
-import { runJob } from "../jobs/run-job.ts";
+import { type Place, placesIn } from "../jobs/place.ts";
+import { runJobAt } from "../jobs/run-job.ts";
 import { endAlert, raiseAlert } from "../schedule/alerts.ts";
 import { followClock } from "../schedule/clock-jumps.ts";
 import { belongsTo, type Hold, holds, obeyPause, putHold } from "../schedule/holds.ts";
@@ -104,10 +103,11 @@ export async function passGate(harness: Harness, soul: Soul, place?: Place): Pro
   await followClock(harness);
   obeyPause(harness);
   expectOpenGate(harness, soul);
-  const isPlaced = place !== undefined || placesIn(harness.settings).length === 1;
+  const [runner = null, ...others] = place ? [place.runner] : placesIn(harness.settings);
   async function tryOnce(agent: string | null): Promise<void> {
-    const check = async (): Promise<void> => void (await runJob(harness, { is: "ready", agent, place }));
-    if (isPlaced) await harness.once(`${agent} at ${runnerFor(harness, place?.repos ?? [])}`, check);
+    const check = async (): Promise<void> =>
+      void (await runJobAt(harness, runner, { is: "ready", agent, beside: place?.copy }));
+    if (others.length === 0) await harness.once(`${agent} at ${runner}`, check);
   }
   await tryOnce(null);
   const agent = agentOf(harness.settings, soul);

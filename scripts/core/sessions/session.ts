@@ -13,8 +13,8 @@ import { MAX_RESULT_BYTES } from "../agents/result-file.ts";
 import { jsonSchemaOf, type ResultShape } from "../agents/results.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { CopySpec } from "../jobs/job.ts";
-import { reposThatPlace } from "../jobs/place.ts";
-import { keepRunnerFor, runJob } from "../jobs/run-job.ts";
+import { type Place, placeOfCopy } from "../jobs/place.ts";
+import { keepRunnerFor, runJob, runJobAt } from "../jobs/run-job.ts";
 import { noteOnTask } from "../task/store.ts";
 import { type Task, titleOf } from "../task/task.ts";
 import { accountOf } from "./account.ts";
@@ -106,10 +106,11 @@ export function openSession<T, K extends string>(
     ended,
     async run(input) {
       const { copy, laidOut } = input;
+      const place = placeOfCopy(harness, copy);
       try {
-        if (!laidOut) await runJob(harness, { is: "lay-out", copy });
-        await using _runner = await keepRunnerFor(harness, copy);
-        return await runSession(harness, spec, input, (end) => journal.keep(key, end));
+        if (!laidOut) await runJobAt(harness, place.runner, { is: "lay-out", copy });
+        await using _runner = await keepRunnerFor(harness, place.runner, copy);
+        return await runSession(harness, spec, input, place, (end) => journal.keep(key, end));
       } finally {
         if (!laidOut) await runJob(harness, { is: "discard", name: copy.name });
       }
@@ -122,6 +123,7 @@ async function runSession<T>(
   harness: Harness,
   spec: SessionSpec<T>,
   input: SessionInput,
+  place: Place,
   keep: (end: SessionEnd<T>) => void,
 ): Promise<SessionEnd<T>> {
   const { settings } = harness;
@@ -131,7 +133,6 @@ async function runSession<T>(
   const account = accountOf(harness, settings, agent, soul.tier);
   using _turn = account.lock ? await waitForLock(harness, account.lock) : null;
   const ceilings = ceilingsFor(settings, agent);
-  const place = { repos: reposThatPlace(harness, { is: "lay-out", copy: input.copy }), copy: input.copy.name };
   const who = { role, task: task?.id ?? null };
   const session = await bookSession(harness, soul, who, ceilings, account.subscription, place);
   const about = { soul: soul.name, session: session.name, repo: task?.repo, task: task?.id };
@@ -156,8 +157,9 @@ async function runSession<T>(
       subagents: spec.subagents,
     };
     const gist = Bun.CryptoHasher.hash("sha256", `${soul.name} ${task?.id} ${input.gist ?? input.prompt}`, "hex");
-    const { outcome, ms } = await runJob(
+    const { outcome, ms } = await runJobAt(
       harness,
+      place.runner,
       { is: "session", copy: input.copy, agent, gist, run },
       transcript.add,
     );
@@ -171,9 +173,8 @@ async function runSession<T>(
     const failure = outcome.ended === "unavailable" && outcome.why === "quota" ? "was ended" : "failed";
     const how = end.ok ? "finished" : failure;
     // A stranger may have worded it, and the log and the alerts are read by other agents and posted.
-    const told = (cause: string): string =>
-      input.copy.confined ? `\`heartbeat log ${session.name}\` shows how` : cause;
-    const text = `${session.name} ${how}${outcome.fallback ? ` on ${outcome.fallback.to}` : ""} after ${formatDuration(end.ms)}${end.ok ? "" : `: ${told(end.cause)}`}`;
+    const inPlaceOfCause = input.copy.confined ? `\`heartbeat log ${session.name}\` shows how` : null;
+    const text = `${session.name} ${how}${outcome.fallback ? ` on ${outcome.fallback.to}` : ""} after ${formatDuration(end.ms)}${end.ok ? "" : `: ${inPlaceOfCause ?? end.cause}`}`;
     logEvent(harness, {
       type: "session-end",
       text,
@@ -183,11 +184,12 @@ async function runSession<T>(
     const [timedOut, { refusedHosts }] = [outcome.ended === "timeout", outcome];
     const ended = { session: { name: session.name, role, transcript: session.transcript }, timedOut, refusedHosts };
     if (task) await noteOnTask(harness, task, { note: "session-ended", usd: charge.usd, ...ended });
-    const health =
-      outcome.ended === "unavailable" && outcome.why === "incompatible" && input.copy.confined
-        ? { ...outcome, cause: `${agent} could not run in triage: ${told(outcome.cause)}` }
-        : outcome;
-    const wait = await noteAgentHealth(harness, account, health);
+    const quotesAgent = outcome.ended === "unavailable" && outcome.why === "incompatible";
+    const wait = await noteAgentHealth(
+      harness,
+      account,
+      inPlaceOfCause && quotesAgent ? { ...outcome, cause: text } : outcome,
+    );
     if (wait) throw wait;
     return end;
   } finally {

@@ -7,7 +7,8 @@ import { oneLine } from "../../base/text/text.ts";
 import { baseOf } from "../../core/cycle/base.ts";
 import type { Harness } from "../../core/harness/harness.ts";
 import type { CopySpec } from "../../core/jobs/job.ts";
-import { runJob } from "../../core/jobs/run-job.ts";
+import { runnerFor } from "../../core/jobs/place.ts";
+import { runJob, runJobAt } from "../../core/jobs/run-job.ts";
 import type { OrgRepo } from "../../core/org/org.ts";
 import { checksOf, forAnyShell } from "../../core/proof/recipe.ts";
 import { visitsOf } from "./visits.ts";
@@ -68,7 +69,7 @@ export const TENANT_COPY = "tenant";
 async function placeFor({ harness, tenant }: TenantRun, repo: OrgRepo, head: Revision): Promise<Place> {
   const names = { HEARTBEAT_REPO: repo.name, HEARTBEAT_SHA: head.sha };
   if (!tenant.setup) {
-    await runJob(harness, { is: "ready", agent: null, place: { repos: [repo.name] } });
+    await runJobAt(harness, runnerFor(harness, [repo.name]), { is: "ready", agent: null });
     const env = { ...names, HEARTBEAT_TEST: repo.settings.test ?? "" };
     const clones = [{ name: repo.name, revision: head }];
     return { copy: { name: TENANT_COPY, clones, inside: repo.name, writable: true, env }, lockfiles: [] };
