@@ -5,7 +5,8 @@ import { maskDeep } from "../text/secrets.ts";
 import { readState, writeState } from "./state-file.ts";
 import type { Store } from "./store.ts";
 
-const JournalFile = z.object({ step: z.string(), entries: z.record(z.string(), z.unknown()) });
+const ByKey = z.record(z.string(), z.unknown());
+const JournalFile = z.object({ step: z.string(), entries: ByKey, begun: ByKey.optional() });
 
 /** A key of a journal's schema. One with a `*` stands for many entries, and comes with what fills it: `["deploy *", sha]`. */
 export type Key<K extends string> = K | readonly [K, string | number];
@@ -19,6 +20,9 @@ export interface Journal<Entries> {
   /** Gives the value as it was written, with its secrets masked. */
   keep<K extends keyof Entries & string>(key: Key<K>, value: Entries[K]): Entries[K];
   once<K extends keyof Entries & string>(key: Key<K>, work: () => Promise<Entries[K]>): Promise<Entries[K]>;
+  /** Notes how the work under `key` was last begun, for work that may end where this run cannot see it. `keep` ends that. */
+  begin<K extends keyof Entries & string>(key: Key<K>, how: unknown): void;
+  begun<K extends keyof Entries & string, T>(key: Key<K>, shape: z.ZodType<T>): T | undefined;
   /** Has this run do it again. The file changes with the next `keep`. */
   forget<K extends keyof Entries & string>(key: Key<K>): void;
 }
@@ -41,15 +45,23 @@ export function openJournal<Entries>(
   schema: JournalSchema<Entries>,
 ): Journal<Entries> {
   const file = readState(store, nameOf(owner), JournalFile);
-  const entries = file?.step === step ? file.entries : {};
+  const { entries = {}, begun = {} } = file?.step === step ? file : {};
+  const save = (): void =>
+    writeState(store, nameOf(owner), { step, entries, ...(Object.keys(begun).length > 0 && { begun }) });
   const journal: Journal<Entries> = {
     recall: (key) => schema[typeof key === "string" ? key : key[0]].safeParse(entries[entryName(key)]).data,
     keep(key, value) {
       const masked = maskDeep(store.secrets, value);
       entries[entryName(key)] = masked;
-      writeState(store, nameOf(owner), { step, entries });
+      delete begun[entryName(key)];
+      save();
       return masked;
     },
+    begin(key, how) {
+      begun[entryName(key)] = how;
+      save();
+    },
+    begun: (key, shape) => shape.safeParse(begun[entryName(key)]).data,
     async once(key, work) {
       const kept = journal.recall(key);
       return kept === undefined ? journal.keep(key, await work()) : kept;

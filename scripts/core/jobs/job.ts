@@ -49,6 +49,12 @@ export const cloneToRead = (name: string, repo: string, revision: Revision): Cop
   inside: repo,
 });
 
+export interface SessionResult {
+  outcome: AgentOutcome;
+  ms: number;
+  change?: Bundled;
+}
+
 /** Each kind of job: what it is given, and what it gives back. */
 interface Kinds<Commit> {
   /** Makes a base's recipe and runs it. The runner remembers the outcome, unless it is asked `afresh`. */
@@ -74,11 +80,13 @@ interface Kinds<Commit> {
   ready: { input: { agent: string | null; beside?: string }; result: null };
   /** Makes a working copy afresh. The jobs below use it as they find it, and make it only if it has gone. */
   "lay-out": { input: { copy: CopySpec<Commit>; resumes?: boolean }; result: null };
-  /** `gist` is the same for two tries at one session, whatever news their prompts bring. */
+  /** A runner keeps its result under `id`, in case that is lost on the way back. */
   session: {
-    input: { copy: CopySpec<Commit>; agent: string; gist?: string; run: Omit<AgentRun, keyof WorkingCopy | "onLine"> };
-    result: { outcome: AgentOutcome; ms: number; change?: Bundled };
+    input: { copy: CopySpec<Commit>; agent: string; id?: string; run: Omit<AgentRun, keyof WorkingCopy | "onLine"> };
+    result: SessionResult;
   };
+  /** The result of an earlier session in the copy `beside`, if a runner still keeps it. */
+  collect: { input: { id: string; beside: string }; result: SessionResult | null };
   command: { input: { copy: CopySpec<Commit>; command: string; timeoutMs: number }; result: Ran };
   /** Each file's text, or null if it is no plain file. */
   read: { input: { copy: CopySpec<Commit>; paths: readonly string[] }; result: Record<string, string | null> };
@@ -141,6 +149,7 @@ export function mapCommits<A, B>(job: Job<A>, to: Rename<A, B>): Job<B> {
     "base" in each ? copy(each) : { ...each, clones: each.clones.map(repo) };
   switch (job.is) {
     case "ready":
+    case "collect":
     case "discard":
       return job;
     case "base":

@@ -102,6 +102,8 @@ const HANDLERS: { [K in JobKind]: (context: JobContext, job: Job<Revision, K>) =
     });
     return { outcome, ms: Math.round(performance.now() - began) };
   },
+  // Here a result has no way back to be lost on.
+  collect: async () => null,
   command: async (context, { copy, command, timeoutMs }) =>
     runIn(context, await openCopy(context, copy), command, { timeoutMs }),
   async read(context, job) {

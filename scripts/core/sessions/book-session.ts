@@ -87,6 +87,7 @@ export const chargeFor = ({ usd, listUsd }: Session, cost: number | null): Pick<
 export function settleSession(harness: Harness, booked: Session, usd: number | null): Promise<void> {
   return ledger.edit(harness, ({ sessions }) => {
     const session = sessions.find(({ transcript }) => transcript === booked.transcript);
-    if (session) Object.assign(session, { endedAt: iso(harness.clock.now()), ...chargeFor(session, usd) });
+    if (session)
+      Object.assign(session, { endedAt: session.endedAt ?? iso(harness.clock.now()), ...chargeFor(session, usd) });
   });
 }

@@ -12,7 +12,7 @@ import { stopLimit } from "../agents/quota.ts";
 import { MAX_RESULT_BYTES } from "../agents/result-file.ts";
 import { jsonSchemaOf, type ResultShape } from "../agents/results.ts";
 import type { Harness } from "../harness/harness.ts";
-import type { CopySpec } from "../jobs/job.ts";
+import type { CopySpec, SessionResult } from "../jobs/job.ts";
 import { type Place, placeOfCopy } from "../jobs/place.ts";
 import { keepRunnerFor, runJob, runJobAt } from "../jobs/run-job.ts";
 import { noteOnTask } from "../task/store.ts";
@@ -23,7 +23,7 @@ import { bookSession, chargeFor, settleSession } from "./book-session.ts";
 import { withFocus } from "./focus-brief.ts";
 import { agentOf, expectOpenGate } from "./gate.ts";
 import type { SessionJournal } from "./kept-session.ts";
-import { ledger, type Session } from "./ledger.ts";
+import { ledger, Session } from "./ledger.ts";
 import { type Subject, withLessons } from "./lessons.ts";
 import { openTranscript } from "./transcript.ts";
 
@@ -38,13 +38,13 @@ export interface SessionSpec<T> {
   timeoutMs?: number;
   /** Whether it may hand routine parts to subagents on the cheap tier. */
   subagents?: boolean;
+  /** More of the prompt. It is asked for only if a session is to start, since what it shows counts as read. */
+  sections?(): Promise<string[]>;
 }
 
 /** What a session is given to work on. */
 export interface SessionInput {
   prompt: string;
-  /** The prompt without its news of other work, which is no reason to run a finished session again. */
-  gist?: string;
   copy: CopySpec;
   /** The caller has laid the copy out, and keeps it. Otherwise it is made for this session, and goes with it. */
   laidOut?: boolean;
@@ -107,10 +107,18 @@ export function openSession<T, K extends string>(
     async run(input) {
       const { copy, laidOut } = input;
       const place = placeOfCopy(harness, copy);
+      const attempt: Try<T> = {
+        ...spec,
+        ...input,
+        place,
+        begin: (session) => journal.begin(key, session),
+        keep: (end) => journal.keep(key, end),
+      };
       try {
         if (!laidOut) await runJobAt(harness, place.runner, { is: "lay-out", copy });
         await using _runner = await keepRunnerFor(harness, place.runner, copy);
-        return await runSession(harness, spec, input, place, (end) => journal.keep(key, end));
+        const earlier = journal.begun(key, Session);
+        return (earlier && (await collectSession(harness, attempt, earlier))) ?? (await runSession(harness, attempt));
       } finally {
         if (!laidOut) await runJob(harness, { is: "discard", name: copy.name });
       }
@@ -118,78 +126,110 @@ export function openSession<T, K extends string>(
   };
 }
 
-/** Books a session and runs it. Its end goes to `keep` before anything that could fail. */
-async function runSession<T>(
-  harness: Harness,
-  spec: SessionSpec<T>,
-  input: SessionInput,
-  place: Place,
-  keep: (end: SessionEnd<T>) => void,
-): Promise<SessionEnd<T>> {
+/** One try at a session: what is asked, where it runs, and where it is put on record. */
+interface Try<T> extends SessionSpec<T>, SessionInput {
+  place: Place;
+  begin(session: Session): void;
+  keep(end: SessionEnd<T>): void;
+}
+
+const namesOf = (
+  { soul, name }: Session,
+  task?: Task,
+): { soul: string; session: string; repo?: string; task?: string } => ({
+  soul,
+  session: name,
+  repo: task?.repo,
+  task: task?.id,
+});
+
+/** Books a session and runs it. */
+async function runSession<T>(harness: Harness, attempt: Try<T>): Promise<SessionEnd<T>> {
   const { settings } = harness;
-  const { soul, task, role = soul.role, timeoutMs = settings.AGENT_TIMEOUT } = spec;
+  const { soul, task, copy, place, role = soul.role, timeoutMs = settings.AGENT_TIMEOUT } = attempt;
   const agent = agentOf(settings, soul);
+  const brief = [attempt.prompt, ...((await attempt.sections?.()) ?? [])].filter(Boolean).join("\n");
   // A login serves one session at a time. The wait comes first, since a gate may shut meanwhile.
   const account = accountOf(harness, settings, agent, soul.tier);
   using _turn = account.lock ? await waitForLock(harness, account.lock) : null;
   const ceilings = ceilingsFor(settings, agent);
   const who = { role, task: task?.id ?? null };
   const session = await bookSession(harness, soul, who, ceilings, account.subscription, place);
-  const about = { soul: soul.name, session: session.name, repo: task?.repo, task: task?.id };
-  let usd: number | null = null;
+  const about = namesOf(session, task);
+  let ran: SessionResult;
   try {
     const booked = { role, usd: session.usd, listUsd: session.listUsd, transcript: session.transcript };
     logEvent(harness, { type: "session", text: `${session.name} starts as ${role}`, ...about, data: booked });
-    if (input.adopted) logEvent(harness, { type: "RESUME", ...resumption(harness, session), ...about });
+    if (attempt.adopted) logEvent(harness, { type: "RESUME", ...resumption(harness, session), ...about });
     harness.progress(`${task ? `${task.repo}: ` : ""}${session.name} (${soul.name}) is at work`);
-    const subject = spec.about ?? task;
-    const prompt = harness.secrets.mask(await withLessons(harness, withFocus(harness, input.prompt, subject), subject));
+    const subject = attempt.about ?? task;
+    const prompt = harness.secrets.mask(await withLessons(harness, withFocus(harness, brief, subject), subject));
     using transcript = openTranscript(harness, session.transcript, prompt);
     const run = {
       role,
       tier: soul.tier,
       prompt,
-      schema: jsonSchemaOf(spec.result),
+      schema: jsonSchemaOf(attempt.result),
       task: task && { repo: task.repo, title: role === "worker" ? task.title : titleOf(task) },
       timeoutMs,
       budgetUsd: ceilings.sessionUsd ?? settings.SESSION_USD ?? null,
       stopAtPercent: stopLimit(settings.QUOTA_RESERVE),
-      subagents: spec.subagents,
+      subagents: attempt.subagents,
     };
-    const gist = Bun.CryptoHasher.hash("sha256", `${soul.name} ${task?.id} ${input.gist ?? input.prompt}`, "hex");
-    const { outcome, ms } = await runJobAt(
-      harness,
-      place.runner,
-      { is: "session", copy: input.copy, agent, gist, run },
-      transcript.add,
-    );
-    // List prices are kept only for a DAILY_USD that counts them, or they would use up a key's day after a switch.
-    const isFree = isPrepaid(settings, agent) || (account.subscription && ceilings.usd === null);
-    usd = isFree ? 0 : outcome.usd;
-    const end = maskDeep(harness.secrets, endOf(outcome, spec.result, ms));
+    if (place.runner) attempt.begin(session);
+    const job = { is: "session", copy, agent, id: session.transcript, run } as const;
+    ran = await runJobAt(harness, place.runner, job, transcript.add);
+  } catch (error) {
+    await settleSession(harness, session, null);
+    throw error;
+  }
+  return await endSession(harness, attempt, session, ran);
+}
+
+/** The end of an `earlier` try that finished on a runner, though its result never arrived. It books nothing. */
+async function collectSession<T>(harness: Harness, attempt: Try<T>, earlier: Session): Promise<SessionEnd<T> | null> {
+  const { runner, copy } = attempt.place;
+  const ran = await runJobAt(harness, runner, { is: "collect", id: earlier.transcript, beside: copy });
+  // What the relay had counted was lost with the link, so the first charge stands.
+  return ran && endSession(harness, attempt, earlier, { ...ran, outcome: { ...ran.outcome, usd: null } });
+}
+
+/** Takes in how a session ended. That goes to `keep` before anything that could fail. */
+async function endSession<T>(
+  harness: Harness,
+  { soul, task, copy, result, keep }: Try<T>,
+  session: Session,
+  { outcome, ms }: SessionResult,
+): Promise<SessionEnd<T>> {
+  const { settings } = harness;
+  const { name, role, transcript } = session;
+  const agent = agentOf(settings, soul);
+  const account = accountOf(harness, settings, agent, soul.tier);
+  // List prices are kept only for a DAILY_USD that counts them, or they would use up a key's day after a switch.
+  const isFree = isPrepaid(settings, agent) || (account.subscription && ceilingsFor(settings, agent).usd === null);
+  const usd = isFree ? 0 : outcome.usd;
+  try {
+    const end = maskDeep(harness.secrets, endOf(outcome, result, ms));
     if (outcome.ended !== "unavailable") keep(end);
 
     const charge = chargeFor(session, usd);
     const failure = outcome.ended === "unavailable" && outcome.why === "quota" ? "was ended" : "failed";
     const how = end.ok ? "finished" : failure;
     // A stranger may have worded it, and the log and the alerts are read by other agents and posted.
-    const inPlaceOfCause = input.copy.confined ? `\`heartbeat log ${session.name}\` shows how` : null;
-    const text = `${session.name} ${how}${outcome.fallback ? ` on ${outcome.fallback.to}` : ""} after ${formatDuration(end.ms)}${end.ok ? "" : `: ${inPlaceOfCause ?? end.cause}`}`;
+    const inPlaceOfCause = copy.confined ? `\`heartbeat log ${name}\` shows how` : null;
+    const text = `${name} ${how}${outcome.fallback ? ` on ${outcome.fallback.to}` : ""} after ${formatDuration(ms)}${end.ok ? "" : `: ${inPlaceOfCause ?? end.cause}`}`;
     logEvent(harness, {
       type: "session-end",
       text,
-      ...about,
-      data: { role, ended: outcome.ended, ...charge, ms: end.ms, fallback: outcome.fallback },
+      ...namesOf(session, task),
+      data: { role, ended: outcome.ended, ...charge, ms, fallback: outcome.fallback },
     });
     const [timedOut, { refusedHosts }] = [outcome.ended === "timeout", outcome];
-    const ended = { session: { name: session.name, role, transcript: session.transcript }, timedOut, refusedHosts };
+    const ended = { session: { name, role, transcript }, timedOut, refusedHosts };
     if (task) await noteOnTask(harness, task, { note: "session-ended", usd: charge.usd, ...ended });
     const quotesAgent = outcome.ended === "unavailable" && outcome.why === "incompatible";
-    const wait = await noteAgentHealth(
-      harness,
-      account,
-      inPlaceOfCause && quotesAgent ? { ...outcome, cause: text } : outcome,
-    );
+    const health = inPlaceOfCause && quotesAgent ? { ...outcome, cause: text } : outcome;
+    const wait = await noteAgentHealth(harness, account, health);
     if (wait) throw wait;
     return end;
   } finally {

@@ -69,10 +69,9 @@ async function inputFor(harness: Harness, build: Build, plan: Plan | null, subag
     ...buildVariables(base, harness.settings.WORKER_TIMEOUT[task.size]),
     PATHS: pathsText(task.paths) || "yours to find",
     EARLIER,
+    RELATED: build.related,
   };
-  const promptWith = (RELATED: string): string =>
-    promptFor(harness.settings, soul, "worker", { ...variables, RELATED });
-  return { copy, prompt: promptWith(build.related), gist: promptWith(""), adopted };
+  return { copy, prompt: promptFor(harness.settings, soul, "worker", variables), adopted };
 }
 
 const isForWholeIssue = ({ issue, source, series }: Task): boolean =>

@@ -45,7 +45,8 @@ export async function openWorkerSession(
   const run = { harness, task, soul, journal, key };
   const schema = Work.extend(Object.fromEntries(hooks.flatMap(({ resultFields }) => Object.entries(resultFields))));
   const result = { asked: schema, read: schema.pipe(Work.loose()) };
-  const session = openSession(harness, journal, key, { ...spec, task, soul, role: "worker", result });
+  const sections = (): Promise<string[]> => Promise.all(hooks.map((hook) => hook.before(run)));
+  const session = openSession(harness, journal, key, { ...spec, task, soul, role: "worker", result, sections });
   async function afterHooks(end: SessionEnd<Work>): Promise<SessionEnd<Work>> {
     for (const hook of hooks) await hook.after(run, end.ok ? end.result : null);
     const { revision, overrides } = base.project;
@@ -61,10 +62,7 @@ export async function openWorkerSession(
     ended: session.ended && (await afterHooks(session.ended)),
     async run(input) {
       await enterPhase(harness, task, key === "repair" ? "repairing" : task.pull ? "reworking" : "building");
-      const sections = await Promise.all(hooks.map((hook) => hook.before(run)));
-      const prompt = [input.prompt, ...sections].filter(Boolean).join("\n");
-      const gist = input.gist && [input.gist, ...sections].join("\n");
-      return afterHooks(await session.run({ ...input, prompt, gist, laidOut: true }));
+      return afterHooks(await session.run({ ...input, laidOut: true }));
     },
   };
 }

@@ -1,6 +1,6 @@
 // What a runner does with one order.
 
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { removeFolder } from "../../../base/files/folders.ts";
@@ -15,7 +15,7 @@ import type { Caller, Job, JobKind, JobResult } from "../job.ts";
 import { localRunner } from "../local-runner.ts";
 import { mirrorFor, receive } from "./commits.ts";
 import { discard, OWN_FOLDER } from "./own-cache.ts";
-import type { OwnMachine } from "./own-machine.ts";
+import { type OwnMachine, resultsFolder } from "./own-machine.ts";
 import type { Order } from "./protocol.ts";
 import { RESULTS } from "./results.ts";
 import type { TickClient } from "./tick-client.ts";
@@ -35,8 +35,8 @@ const passing = (cause: string, remedy?: string): Wait => new Wait(cause, 0, fal
 
 export interface Filled {
   result: unknown;
-  /** Called once the tick has the result. */
-  onReceived?(): void;
+  /** The file that holds the result too, until the tick has put it away. */
+  record?: string;
 }
 
 /** Gives the git folder of each of the order's commits. */
@@ -76,7 +76,7 @@ function placed(job: Job<string>): Job<string> {
   const project = "base" in onBase ? onBase.base.project : "project" in job ? job.project : undefined;
   if (project && !/^[\w-]+$/.test(project.key)) throw new Error(`${project.key} cannot name a folder`);
   if (job.is === "discard") return { ...job, name: COPY };
-  if (job.is === "ready" || !("copy" in job) || !job.copy) return job;
+  if (!("copy" in job) || !job.copy) return job;
   return Object.assign({}, job, { copy: { ...job.copy, name: COPY } });
 }
 
@@ -89,33 +89,29 @@ async function onOwnBase(run: Run, machine: string, job: Job<string>): Promise<J
   throw passing(`${here.cause}, on ${hostname()} though not where it was first checked`, here.remedy);
 }
 
-/**
- * A session that has ended with a result is on record here until the tick has it. If the link broke just then, the
- * tick asks for the same session again, and gets that result at no further cost.
- */
-async function runSession(machine: OwnMachine, job: Job<string, "session">, run: Run, finish: Run) {
-  const { agent, copy } = job;
-  // Not the siblings', whose default branches move on meanwhile.
-  const commits = "base" in copy ? [copy.base.project.revision, copy.revision] : copy.clones;
-  const asked = { ...job.run, prompt: job.gist ?? job.run.prompt };
-  const name = Bun.CryptoHasher.hash("sha256", JSON.stringify([agent, asked, commits]), "hex");
-  const record = join(machine.settings.CACHE_DIR, "results", `${name}.json`);
-  const onReceived = (): void => rmSync(record, { force: true });
-  const earlier = existsSync(record) && readJson(RESULTS.session, readFileSync(record, "utf8"));
-  if (earlier) return { result: { ...earlier, outcome: { ...earlier.outcome, usd: 0 } }, onReceived };
+const recordOf = ({ carried }: Order, id: string): string =>
+  join(resultsFolder(), `${hashOf([carried.installation, id])}.json`);
 
+/** A session that has ended with a result is on `record` until the tick has it, in case the link breaks just then. */
+async function runSession(machine: OwnMachine, job: Job<string, "session">, run: Run, finish: Run, record?: string) {
+  const { copy } = job;
   const ended = maskDeep(machine.secrets, await run<"session">(job));
   const change = "base" in copy && copy.forChange ? await finish({ is: "change", copy }) : undefined;
   const result = { ...ended, change };
   // A machine that shuts down, or an engine that cancels, may end the agent a moment before it ends the runner.
   if (ended.outcome.ended !== "result") await Bun.sleep(SECOND);
-  else
+  else if (record)
     try {
       writeAtomically(record, JSON.stringify(result));
     } catch {
       // On a full disk the result still goes to the tick.
     }
-  return { result, onReceived };
+  return { result, record };
+}
+
+function collect(record: string): Filled {
+  const result = existsSync(record) && readJson(RESULTS.session, readFileSync(record, "utf8"));
+  return { result: result || null, record };
 }
 
 export async function fillOrder(
@@ -125,6 +121,7 @@ export async function fillOrder(
   stopping: AbortSignal,
 ): Promise<Filled> {
   if (!Object.hasOwn(RESULTS, order.job.is)) throw new Error("there is no such job");
+  if (order.job.is === "collect") return collect(recordOf(order, order.job.id));
   // A sandbox that does not start would otherwise look like a check that fails.
   const [gitDirOf] = await Promise.all([fetchCommits(own, tick, order), own.sandbox.check()]);
   using tunnel = order.relay ? await tick.tunnel() : null;
@@ -148,7 +145,8 @@ export async function fillOrder(
     const job = await onOwnBase(run, here, placed(order.job));
     if (job.is === "base") return { result: { ...(await run(job)), machine: here } };
     // What a finished session made is worth taking out even when the runner has been told to stop.
-    if (job.is === "session") return await runSession(own, job, run, runIn(own.sandbox));
+    if (job.is === "session")
+      return await runSession(own, job, run, runIn(own.sandbox), job.id && recordOf(order, job.id));
     return { result: await run(job) };
   } catch (error) {
     for (const mirror of error instanceof Problem && error.code === "git" ? order.commits : []) {

@@ -123,8 +123,6 @@ export function openLink(settings: Settings, command: string, pingEveryMs?: numb
       const answer = readJson(Answer, await readBody(stream));
       if (!answer) throw new Error("its answer cannot be read");
       current.answer(answer);
-      // The runner forgets a session's result on this reply, so the caller gets its turn to keep it first.
-      await Bun.sleep(0);
       return stream.respond({}, { endStream: true });
     }
     const service = Object.entries(current?.services ?? {}).find(([path]) => path === route)?.[1];

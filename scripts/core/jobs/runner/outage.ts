@@ -56,9 +56,9 @@ async function forget(store: Store, isOver: (subject: string, job: string | unde
   });
 }
 
-/** A job of this kind has come back from the runner. */
-export const endOutage = (store: Store, command: string, kind: string): Promise<void> =>
-  forget(store, (subject, job = kind) => subject === hashOf(command) && job === kind);
+/** Work of these kinds has come back from the runner. */
+export const endOutage = (store: Store, command: string, ...kinds: string[]): Promise<void> =>
+  forget(store, (subject, job) => subject === hashOf(command) && (!job || kinds.includes(job)));
 
 /** No job will ever end the trouble of a runner that the settings no longer name. */
 export const forgetUnusedRunners = (harness: Configured): Promise<void> =>

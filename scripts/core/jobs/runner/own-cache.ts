@@ -12,7 +12,7 @@ import type { Machine } from "../job-context.ts";
 import { endOrphans } from "../sandbox/orphans.ts";
 import { abandonedFolders } from "../sandbox/temporary.ts";
 import { forgetOldCommits } from "./commits.ts";
-import { runnersFolder } from "./own-machine.ts";
+import { resultsFolder, runnersFolder } from "./own-machine.ts";
 
 const UNUSED_FOR = 30 * DAY;
 /** Measuring the cache reads all of its folders. */
@@ -48,7 +48,8 @@ async function prune(machine: Machine): Promise<void> {
   writeFileSync(stamp, "");
 
   for (const lock of below("locks")) if (lock !== lockPath(machine, ENTRY)) rmSync(lock, { force: true });
-  const unused = [...below("mirrors"), ...below("builds"), ...below("results")].filter(isUnused);
+  const unused = [...below("mirrors"), ...below("builds")].filter(isUnused);
+  for (const path of pathsIn(resultsFolder()).filter(isUnused)) rmSync(path, { force: true });
   for (const path of [...buildLeftovers(CACHE_DIR), ...unused]) await discard(CACHE_DIR, path);
   for (const other of pathsIn(runnersFolder()))
     if (existsSync(join(other, "pruned")) && isUnused(join(other, "pruned"))) await removeFolder(other);

@@ -25,6 +25,9 @@ const KEY_PLACES = [
 export const runnersFolder = (): string =>
   join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "heartbeat", "runner");
 
+/** Results that may not have reached the tick. Any node that shares the home folder can hand one over. */
+export const resultsFolder = (): string => join(runnersFolder(), "results");
+
 /** The nodes of a cluster often share a home folder, and must not share what was built or judged on one of them. */
 const cacheOf = ({ installation }: Carried): string =>
   join(runnersFolder(), `${process.arch}-${hostname().replace(/[^\w.-]/g, "")}-${installation}`);

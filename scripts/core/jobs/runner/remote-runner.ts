@@ -213,15 +213,16 @@ export const remoteRunner =
         await lease.link.close();
         throw await thrownBy(harness, command, job.is, answer);
       }
-      const taken = job.is === "session" ? takeSession(harness, job.copy.name, answer.result, relay) : answer.result;
+      const copy = job.is === "session" ? job.copy.name : job.is === "collect" && answer.result !== null && job.beside;
+      const taken = copy ? takeSession(harness, copy, answer.result, relay) : answer.result;
       result = checked<K>(given.is, taken);
     } catch (error) {
       if (!(error instanceof RunnerDown)) throw error;
       void lease.link.close();
       throw await noteOutage(harness, command, { message: error.message, remedy: error.remedy, job: job.is });
     }
-    if (job.is !== "ready") lease.setCopy(copyNameOf(job));
+    if (job.is !== "ready" && job.is !== "collect") lease.setCopy(copyNameOf(job));
     // No trouble with the state may cost a result.
-    await endOutage(harness, command, job.is).catch(() => {});
+    await endOutage(harness, command, job.is, ...(job.is === "collect" && result ? ["session"] : [])).catch(() => {});
     return result;
   };

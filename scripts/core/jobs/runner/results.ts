@@ -81,6 +81,8 @@ const Usage = z.object({
   fallback: z.object({ from: z.string(), to: z.string() }).optional(),
 });
 
+const Session = z.object({ outcome: Ending.and(Usage), ms: z.number().nonnegative(), change: Bundled.optional() });
+
 export const RESULTS: { [K in JobKind]: z.ZodType<JobResult<K>> } = {
   base: z.discriminatedUnion("usable", [
     Examined.extend({ usable: z.literal(true) }),
@@ -107,7 +109,8 @@ export const RESULTS: { [K in JobKind]: z.ZodType<JobResult<K>> } = {
   relock: Bundled,
   ready: Nothing,
   "lay-out": Nothing,
-  session: z.object({ outcome: Ending.and(Usage), ms: z.number().nonnegative(), change: Bundled.optional() }),
+  session: Session,
+  collect: Session.nullable(),
   command: z.object({
     ended: z.enum(["exited", "timeout", "stopped"]),
     exit: z.number().nullable(),

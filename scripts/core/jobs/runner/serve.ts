@@ -1,4 +1,5 @@
 // `heartbeat runner`: fills one order after another, until the tick hangs up.
+import { rmSync } from "node:fs";
 import { messageOf, PROBLEMS, Problem, remedyOf, Wait } from "../../../base/problem.ts";
 import { readJson } from "../../../base/text/json.ts";
 import { clip } from "../../../base/text/text.ts";
@@ -38,7 +39,7 @@ export async function serve(configFile: string): Promise<void> {
     return opened;
   }
 
-  async function answerTo(order: Order): Promise<Answer & Pick<Filled, "onReceived">> {
+  async function answerTo(order: Order): Promise<Answer & Pick<Filled, "record">> {
     try {
       machine ??= await prepare(order.carried);
       return { is: "result", ...(await fillOrder(machine, tick, order, stop.signal)) };
@@ -55,12 +56,15 @@ export async function serve(configFile: string): Promise<void> {
   const unlessStopped = (route: Route, body?: Answer): Promise<string | null> =>
     stop.signal.aborted ? stopped : Promise.race([tick.call(route, body).catch(() => null), stopped]);
 
+  let sent: string | undefined;
   for (let text = await unlessStopped("/order"); text !== null; text = await unlessStopped("/order")) {
     const order = readJson(Order, text);
     if (!order) throw noTick("What came on standard input is no job.");
-    const { onReceived, ...answer } = await answerTo(order);
+    // The tick gives its next order only once the last result is in its journal.
+    if (sent) rmSync(sent, { force: true });
+    const { record, ...answer } = await answerTo(order);
     if ((await unlessStopped("/answer", answer)) === null) break;
-    onReceived?.();
+    sent = record;
   }
   if (garbled) throw noTick(`What came on standard input is no job: ${garbled.message}.`);
 }

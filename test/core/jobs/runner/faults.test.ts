@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { existsSync, globSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkBase } from "../../../../scripts/core/cycle/base.ts";
 import { runJob } from "../../../../scripts/core/jobs/run-job.ts";
@@ -8,6 +8,7 @@ import { shellLine } from "../../../../scripts/core/jobs/shell.ts";
 import { setFocus } from "../../../../scripts/core/org/focus.ts";
 import { activeAlerts } from "../../../../scripts/core/schedule/alerts.ts";
 import { pause } from "../../../../scripts/core/schedule/pause.ts";
+import { sendMessage } from "../../../../scripts/features/crew/messages/messaging.ts";
 import { compiled, start } from "../../../support/cli.ts";
 import { farEnd, until } from "../../../support/engines.ts";
 import { testWith } from "../../../support/needs.ts";
@@ -39,10 +40,13 @@ test("a session whose result is lost on its way back is not run again, and what 
 
   // A prompt that has changed only in its news is no reason to pay again.
   await setFocus(story.store(), "Tidy the manual", null, HOUR);
+  await sendMessage(story.store(), { from: "ann", to: story.task("Apples").id, type: "INFO", text: "Use cider." });
   story.configure({ RUNNER_CMD: far.command });
   await story.act("dispatch");
-  expect([story.task("Apples").failures.length, runs()]).toEqual([1, 2]);
-  expect(globSync(".cache/heartbeat/runner/*/results/*", { cwd: far.home })).toEqual([]);
+  expect([story.task("Apples").failures.length, runs(), story.started("worker")]).toEqual([1, 2, 2]);
+  const ends = story.events().filter(({ type, data }) => type === "session-end" && data.role === "worker");
+  expect(ends.map(({ data }) => data.ended)).toEqual(["result", "failed"]);
+  expect([story.status().notices, readdirSync(join(far.home, ".cache/heartbeat/runner/results"))]).toEqual([[], []]);
 
   story.configure({ RUNNER_CMD: farEnd().command });
   await story.act("dispatch");
