@@ -4,7 +4,6 @@ import type { Comparison, Difference } from "../task/proof.ts";
 /** Each input's result. */
 export type Cases = ReadonlyMap<string, string>;
 
-const MAX_ROWS = 10;
 /** A runner sends more than is shown, so that the guards see a credential whole where the table would cut it. */
 const MAX_SENT_CHARS = 4000;
 
@@ -67,25 +66,25 @@ const namesIn = ({ input }: Difference): unknown =>
     .replace(/".*?"|'.*?'/g, "")
     .match(/\p{L}{3,}/gu);
 
-/** Ways to tell differences apart, from the broadest to the finest. */
-const SORTINGS: readonly ((each: Difference) => unknown)[] = [
-  ({ before, after }) => [before, after].map((result) => result && ERROR.test(result.slice(0, 200))),
-  ({ before, after }) => [sortOf(before), sortOf(after)],
-  namesIn,
-  (each) => [sortOf(each.before), sortOf(each.after), editOf(each)],
-  ({ input, before, after }) => [input, before, after].map(shapeOf),
-  ({ input }) => input,
+/** Ways to tell differences apart, from the broadest to the finest. Each adds rows until the table has its `most`. */
+const SORTINGS: readonly { most: number; by: (each: Difference) => unknown }[] = [
+  { most: 10, by: ({ before, after }) => [before, after].map((result) => result && ERROR.test(result.slice(0, 200))) },
+  { most: 10, by: ({ before, after }) => [sortOf(before), sortOf(after)] },
+  // The words may be generated ones, which must not crowd out the other sorts.
+  { most: 6, by: namesIn },
+  { most: 10, by: (each) => [sortOf(each.before), sortOf(each.after), editOf(each)] },
+  // These are more of the same, so they only fill a short table.
+  { most: 5, by: ({ input, before, after }) => [input, before, after].map(shapeOf) },
+  { most: 5, by: ({ input }) => input },
 ];
 
 /** The shortest case of each sort, so that one odd difference is not lost among a thousand that are alike. */
 function examplesOf(differences: readonly Difference[]): Difference[] {
   const shortestFirst = differences.toSorted((a, b) => a.input.length - b.input.length);
   const chosen = new Set<Difference>();
-  for (const sorting of SORTINGS) {
-    const keyOf = (each: Difference): string => JSON.stringify([sorting(each)]);
+  for (const { most, by } of SORTINGS) {
+    const keyOf = (each: Difference): string => JSON.stringify([by(each)]);
     const shown = new Set([...chosen].map(keyOf));
-    // The words may be generated ones, which must not crowd out the other sorts.
-    const most = sorting === namesIn ? MAX_ROWS - 4 : MAX_ROWS;
     for (const each of shortestFirst) {
       if (chosen.size >= most) break;
       const key = keyOf(each);

@@ -27,7 +27,7 @@ test("one odd difference is shown among a thousand that are alike", () => {
     lines((n) => n + 1),
     lines((n) => odd[n] ?? n + 2),
   );
-  expect([changed, rows.length]).toEqual([1000, 10]);
+  expect([changed, rows.length]).toEqual([1000, 5]);
   expect(rows.map(({ after }) => after)).toEqual(expect.arrayContaining(["2", ...Object.values(odd)]));
 });
 
