@@ -85,12 +85,13 @@ export function failureOf(ran: Ran, timeoutMs: number): string {
   return text || `It exited with status ${ran.exit} and printed nothing.`;
 }
 
-/** Best first: a timeout, the name of a failed test, a file that is not formatted, and any error. */
+/** Best first: a timeout, the name of a failed test, a file that is not formatted, a finding at a line, and any error. */
 const TELLING = [
   /^It (did not finish|was killed for|needs )/,
   /^(test \S+ \.\.\. FAILED|---- \S+ stdout|not ok \d+ - (?!should)|(--- )?FAIL: |FAILED \S+::|FAIL +\S+ > |\(fail\) |● \S)/,
   /^(Diff in |diff --git |Would reformat|\[warn\] )/,
   /^(\w*Error|error)\b.{12}/,
+  /^\S+:\d+:\d+: .{12}/,
   /\b(error|fatal)\b.{12}/i,
 ];
 
@@ -103,6 +104,8 @@ export function gist(detail: string): string {
   const telling = TELLING.map((pattern) => lines.find((line) => pattern.test(line))).find(Boolean);
   const line = (telling ?? lines.at(-1) ?? "")
     .replaceAll(/\/sandbox\/work\/src\/[^/\s]+\//g, "")
+    // It may be published.
+    .replaceAll(/\/home\/[^/\s]+\//g, "~/")
     .replace(/^---- (\S+) stdout.*/, "test $1 failed")
     .replace(/ # time=.*|:$/, "");
   return clip(line, 200);

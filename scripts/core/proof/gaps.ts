@@ -40,8 +40,9 @@ export function checkGaps(
     .filter(({ status }) => status !== "passed")
     .map((result) => {
       const { key, command, status, detail, tests, refusedHosts } = result;
-      const which =
-        tests && testsRun(result) > 0 ? ` (${tests.counts.failed} of ${count(testsRun(result), "test")})` : "";
+      const failing =
+        tests && tests.counts.passed > 0 && `${tests.counts.failed} of ${count(testsRun(result), "test")}`;
+      const which = ` (${failing || code(gist(detail))})`;
       const refused = refusedHosts.length > 0 ? `, and the sandbox refused ${refusedHosts.join(", ")}` : "";
       const how = isRed(status)
         ? `${before.get(key)?.status === "skipped" ? "is red, and could not be run on the base" : "is red on the base too"}${which}${refused}`

@@ -25,7 +25,8 @@ describe.each(PLACES)("%s", (_, prepared) => {
 
   test("red on the base is reported and not held against a change", async () => {
     const proof = await (await ready({ checks: ["false"] })).proofOf({ answer: "42" });
-    expect(proof).toMatchObject({ outcome: "partial", gaps: [{ text: "`false` is red on the base too.", job: null }] });
+    const text = "`false` is red on the base too (`It exited with status 1 and printed nothing.`).";
+    expect(proof).toMatchObject({ outcome: "partial", gaps: [{ text, job: null }] });
     expect(proof.checks[0]).toMatchObject({ command: "false", base: "failed", head: "failed" });
   });
 

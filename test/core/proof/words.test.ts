@@ -23,6 +23,8 @@ test.each([
     "error[E0425]: cannot find value `x`",
   ],
   ["test a ... FAILED\nIt did not finish in 20m (CHECK_TIMEOUT).", "It did not finish in 20m (CHECK_TIMEOUT)."],
+  ["a.go:3:9: unused result (errcheck)\n1 issues:\n* errcheck: 1", "a.go:3:9: unused result (errcheck)"],
+  ["/home/pi/go/a.h:2:1: no such header", "~/go/a.h:2:1: no such header"],
   ["something else\n}", "something else"],
 ])("a failure is told by its most telling line: %#", (output, line) => {
   expect(gist(output)).toBe(line);
