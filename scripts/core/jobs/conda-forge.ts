@@ -8,6 +8,7 @@ import { MINUTE } from "../../base/time/time.ts";
 import { lastOutput } from "./sandbox/output.ts";
 import type { Ran, Sandbox } from "./sandbox/sandbox.ts";
 import { entryAt, readWithin } from "./sandbox/untrusted-folder.ts";
+import { shellWord } from "./shell.ts";
 import { type Outcome, toolsFolder } from "./tool-cache.ts";
 import { knownTool } from "./tool-table.ts";
 import { ANY, condaRange } from "./tool-versions.ts";
@@ -150,7 +151,11 @@ async function linkPrograms(sandbox: Sandbox, files: string, isOwn: (name: strin
       const own = isOwn(contents?.name ?? "");
       if (linked.has(path) || !existsSync(join(files, "env", path)) || (!own && isTaken(basename(path)))) continue;
       linked.add(path);
-      symlinkSync(join("../env", path), join(files, own ? "bin" : "more", basename(path)));
+      const link = join(files, own ? "bin" : "more", basename(path));
+      const { before } = knownTool(basename(path));
+      const start = `exec ${shellWord(join(files, "env", path))} "$@"`;
+      if (before) writeFileSync(link, `#!/bin/sh\n${before}\n${start}\n`, { mode: 0o755 });
+      else symlinkSync(join("../env", path), link);
     }
   }
 }

@@ -13,8 +13,12 @@ export interface KnownTool {
   npm?: true;
   /** A minor version is a line of its own, for which no other stands in. */
   minorLines?: true;
+  /** Lines of `sh` that run before each start of the program that has its name. */
+  before?: string;
   env?: (prefix: string) => Record<string, string>;
 }
+
+const GO_HOST = `linux/${process.arch === "x64" ? "amd64" : process.arch}`;
 
 const TOOLS = new Map<string, KnownTool>(
   Object.entries({
@@ -27,12 +31,15 @@ const TOOLS = new Map<string, KnownTool>(
     deno: {},
     python: { programs: ["python3", "python", "pip", "pip3"], brings: ["pip"], minorLines: true },
     uv: { programs: ["uv", "uvx"] },
-    // conda-forge's Go names a C compiler of conda-forge's, and would do without cgo and so without -race.
+    // conda-forge's Go names a C compiler of its own, and has cgo always on or always off. The official one, which CI
+    // has, turns it on for this machine alone.
     go: {
       programs: ["go", "gofmt"],
       versionArgument: "version",
       minorLines: true,
-      env: () => ({ CC: "cc", CXX: "c++", ...(Bun.which("cc") && { CGO_ENABLED: "1" }) }),
+      before: `case \${GOOS:-linux}/$GOARCH in linux/ | ${GO_HOST}) command -v cc >/dev/null ;; *) false ;; esac && cgo=1
+export CGO_ENABLED=\${CGO_ENABLED:-\${cgo:-0}}`,
+      env: () => ({ CC: "cc", CXX: "c++" }),
     },
     rust: { programs: ["rustc", "cargo", "rustfmt", "rustdoc", "cargo-clippy"], minorLines: true },
     ruby: { programs: ["ruby", "bundle", "bundler", "gem", "rake"], minorLines: true },

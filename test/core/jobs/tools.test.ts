@@ -164,3 +164,27 @@ testWith("bwrap")("an installation writes only its own folder", async () => {
     false,
   ]);
 });
+
+testWith("bwrap", "cc")(
+  "conda-forge's Go has cgo as the official one does: on, unless it builds for another machine",
+  async () => {
+    const solution = { actions: { LINK: [{ name: "go", version: "1.24.1", url: "u", sha256: "s", size: 1 }] } };
+    const context = machine({
+      micromamba: `#!/bin/sh
+      case "$*" in config*) echo {};; *--dry-run*) echo '${JSON.stringify(solution)}';;
+      *) mkdir -p env/bin env/conda-meta; echo '{"name":"go","files":["bin/go"]}' >env/conda-meta/go.json
+      printf '#!/bin/sh\\necho "$* $CGO_ENABLED"' >env/bin/go; chmod +x env/bin/go;; esac`,
+    });
+    const { path } = await provideTools(context, ["go"]);
+    const build = (env) =>
+      Bun.spawnSync([join(path[0], "go"), "build"], { env: { PATH: process.env.PATH, ...env } }).stdout;
+    const envs = [
+      {},
+      { GOARCH: "386" },
+      { GOOS: "windows" },
+      { GOARCH: "386", CGO_ENABLED: "1" },
+      { CGO_ENABLED: "0" },
+    ];
+    expect(envs.map(build).join("")).toBe("build 1\nbuild 0\nbuild 0\nbuild 1\nbuild 0\n");
+  },
+);
