@@ -6,7 +6,7 @@ import { fromJson } from "../ecosystems/manifest.ts";
 import type { Project, ProofContext } from "./context.ts";
 
 /** Raise it when detection or a record's shape changes. */
-const FORMAT = 2;
+const FORMAT = 3;
 const BASES_KEPT = 4;
 const PROGRAMS = [...ECOSYSTEMS.flatMap(({ programs }) => programs), "micromamba"];
 

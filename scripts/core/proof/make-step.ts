@@ -45,7 +45,8 @@ function commandOf(step: CiStep, dir: string, job: JobOfStep): string {
   const script = shown(step.script).trim();
   const variables = Object.entries({ ...job.env, ...step.env }).flatMap(([name, text]) => {
     const value = settled(text);
-    return value && !name.startsWith("INPUT_") ? `${name}=${shellLine([value])}` : [];
+    // A shell cannot set a name such as `cache-key`.
+    return value && /^(?!INPUT_)[a-z_]\w*$/i.test(name) ? `${name}=${shellLine([value])}` : [];
   });
   const set = variables.length > 0 && variables.join(" ");
   if (!script.includes("\n") && variables.join(" ").length <= MAX_VARIABLES_IN_LINE)

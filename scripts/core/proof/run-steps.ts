@@ -31,6 +31,9 @@ export interface Run {
 
 type Variables = Record<string, string>;
 
+/** How a shell tells of a missing folder, and pytest of a missing plugin. */
+const ABSENT = /can't cd|error: unrecognized arguments/;
+
 const outOfTime = (step: Step): StepRun => ({ result: notRun(step, "time", "there was no time left for it") });
 const passedOver = (step: Step): StepRun => ({ result: notRun(step, "condition", "its `if` is false") });
 const unready = (step: Step, setup: string): StepRun => ({ result: notRun(step, "setup", `set-up failed: ${setup}`) });
@@ -139,7 +142,7 @@ export async function runSteps(context: ProofContext, run: Run, checkout: Checko
     const absent = result.lacked === "tool" ? copy.tools.missing.filter(({ instead }) => !instead) : [];
     result.detail = [result.detail, ...absent.map(({ tool, reason }) => `${tool}: ${reason}`)].join("; ");
     // What is missing after a failed install says nothing of the code.
-    const misses = result.lacked || result.broken || result.missing.length > 0 || /can't cd/.test(result.detail);
+    const misses = result.lacked || result.broken || result.missing.length > 0 || ABSENT.test(result.detail);
     const install = misses && testsRun(result) === 0 && failedSetup.get(undefined);
     if (install) return unready(step, install);
     const unbuilt = result.missing.length > 0 && !result.lacked && testsRun(result) === 0 && unrunBuild;

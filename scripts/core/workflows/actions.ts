@@ -26,7 +26,7 @@ const setsUp =
 const runs =
   (program: string, usual: string, key = "args") =>
   (input: Input): StandIn => ({
-    tools: [program],
+    tools: [tool(program, input("version"))],
     script: `${program} ${usual} ${input(key)}`.replace(/\s+/g, " ").trim(),
     dir: input("working-directory"),
   });
@@ -114,11 +114,17 @@ const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn | n
   [/^dominikh\/staticcheck-action$/, runs("staticcheck", "./...", "none")],
   [
     /^(astral-sh|chartboost)\/ruff-action$/,
-    (input) => ({ tools: ["ruff"], script: `ruff ${input("args") || "check"} ${input("src")}`.trim() }),
+    (input) => ({
+      tools: [tool("ruff", input("version"))],
+      script: `ruff ${input("args") || "check"} ${input("src")}`.trim(),
+    }),
   ],
   [
     /^psf\/black$/,
-    (input) => ({ tools: ["black"], script: `black ${input("options") || "--check --diff"} ${input("src") || "."}` }),
+    (input) => ({
+      tools: [tool("black", input("version"))],
+      script: `black ${input("options") || "--check --diff"} ${input("src") || "."}`,
+    }),
   ],
   [
     /^pre-commit\/action$/,

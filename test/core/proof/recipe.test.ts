@@ -294,6 +294,19 @@ test("the scripts that pnpm runs by a pattern are followed", async () => {
   expect(ciCalls.map(({ line }) => line.split(" ")[0])).toEqual(["pnpm", "pnpm", "mocha"]);
 });
 
+test("a linter has the version that its action names", async () => {
+  const steps = [
+    { uses: "golangci/golangci-lint-action@v4", with: { version: "v1.60" } },
+    { uses: "astral-sh/ruff-action@v3", with: { version: "0.4.2" } },
+  ];
+  expect((await planOf(workflow({ lint: steps }))).jobs[0].tools).toEqual(["golangci-lint=v1.60", "ruff=0.4.2"]);
+});
+
+test("a step is named by a line that a shell can run", async () => {
+  const step = { run: "./check", env: { "cache-key": "a", LEVEL: "2" } };
+  expect((await planOf(workflow({ test: [step] }))).commands).toEqual(["LEVEL=2 ./check"]);
+});
+
 test("a step with many variables is still named by what it runs", async () => {
   const plan = await planOf(workflow({ unit: ["./test"] }, { env: { WHEELS: "many ".repeat(30) } }));
   expect(plan.commands.map(briefCommand)).toEqual(["./test (unit)"]);
