@@ -4,13 +4,21 @@ import "./install-features.ts";
 import { basename } from "node:path";
 import { messageOf, PROBLEMS, Problem, remedyOf } from "./base/problem.ts";
 import { withoutInvisible } from "./base/text/text.ts";
-import { cli } from "./commands/cli.ts";
 import { LINKS } from "./links.ts";
 
 /** The arguments, after the command that the name of the link stands for. */
 function words(): string[] {
   const [command, given] = [LINKS.get(basename(process.argv0)), process.argv.slice(2)];
   return command ? [command, ...given] : given;
+}
+
+/** Cron's `tick /path/to/config.env` needs no parser, which would be a tenth of its cost. */
+async function run(typed: string[]): Promise<void> {
+  const [command, ...rest] = typed;
+  const [config, ...more] = rest[0] === "--config" ? rest.slice(1) : rest;
+  if (command === "tick" && config?.startsWith("/") && more.length === 0)
+    return (await import("./commands/tick.ts")).runTick({ config });
+  return (await import("./commands/cli.ts")).cli(typed);
 }
 
 function fail(error: unknown): never {
@@ -26,4 +34,4 @@ process.on("unhandledRejection", fail);
 
 // Before a migration, this is how another heartbeat asks whether this one could still run the ticks.
 if (process.argv[2] === "--state-format") console.log(FORMAT);
-else await cli(words()).catch(fail);
+else await run(words()).catch(fail);

@@ -7,8 +7,9 @@ import { coreCommands } from "./commands/index.ts";
 import { agentSettings } from "./core/agents/agents.ts";
 import { forgeParts } from "./core/forges/forges.ts";
 import { coreSources } from "./core/sources/index.ts";
-import { taskUpgrade } from "./core/task/format-1.ts";
 import * as features from "./features/index.ts";
+
+const format1 = (): typeof import("./core/task/format-1.ts") => require("./core/task/format-1.ts");
 
 install([
   agentSettings,
@@ -16,6 +17,6 @@ install([
   coreActs,
   coreSources,
   coreCommands,
-  [upgrades.with(taskUpgrade)],
+  [upgrades.later(() => format1().taskUpgrade)],
   ...Object.values(features),
 ]);

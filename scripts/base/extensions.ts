@@ -8,17 +8,24 @@ export type Feature = readonly Contribution[];
 export interface ExtensionPoint<T> {
   /** For a feature's list. */
   with(...items: T[]): Contribution;
+  /** For an item whose code a quiet tick should not load. `make` is called when the point is first read. */
+  later(make: () => T): Contribution;
   all(): readonly T[];
 }
 
 export function extensionPoint<T>(): ExtensionPoint<T> {
   const installed: T[] = [];
+  const unmade: (() => T)[] = [];
   return {
     with:
       (...items) =>
       () =>
-        void installed.push(...items),
-    all: () => installed,
+        void unmade.push(...items.map((item) => () => item)),
+    later: (make) => () => void unmade.push(make),
+    all(): readonly T[] {
+      for (const make of unmade.splice(0)) installed.push(make());
+      return installed;
+    },
   };
 }
 

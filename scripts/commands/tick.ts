@@ -36,7 +36,7 @@ async function showTick(options: TickOptions): Promise<void> {
   finish(options, outcomes);
 }
 
-async function runTick(options: TickOptions): Promise<void> {
+export async function runTick(options: TickOptions): Promise<void> {
   try {
     await showTick(options);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { REGISTRIES } from "../../scripts/core/ecosystems/index.ts";
-import { KNOWN_TOOLS } from "../../scripts/core/harness/open-harness.ts";
+import { knownTools } from "../../scripts/core/harness/open-harness.ts";
 import { openSandbox } from "../../scripts/core/jobs/sandbox/open-sandbox.ts";
 import { scratch } from "./scratch.ts";
 
@@ -15,7 +15,7 @@ export const sandboxOf = (kind, settings = {}, machine = { PATH: process.env.PAT
       ownerHome: scratch(),
       scratch: scratch(),
       registries: () => REGISTRIES,
-      tools: KNOWN_TOOLS,
+      tools: knownTools,
       path: undefined,
       mounts: [],
       env: {},

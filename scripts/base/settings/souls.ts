@@ -53,7 +53,7 @@ function readSoul(prompt: PromptFile, variables: readonly string[], tenants: rea
       `${file}:${lineOf(field)}: there is no ${noun} ${typed}.${didYouMean(meant)}`,
       "Correct that line. docs/acts.md lists the acts and the roles.",
     );
-  const role = nearMiss(head.role, NEEDED);
+  const role = !builtIn && nearMiss(head.role, NEEDED);
   if (role) throw refuse("role", "role", head.role, role);
   const acts = [...builtInActNames(), ...tenants];
   const act = builtIn ? undefined : head.acts.find((each) => !acts.includes(each));

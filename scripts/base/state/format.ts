@@ -7,6 +7,8 @@ import { Problem } from "../problem.ts";
 
 // Most schemas are used once or twice in a tick, which does not pay for compiling them. Every program loads this first.
 z.config({ jitless: true });
+// They check what JSON, TOML and text hold, which has no cycles. zod would search each schema for them.
+z.config({ memoizer: { alloc: (_schema, _payload, empty) => empty, attach(): void {}, guard(): void {} } });
 
 /** The format of the state files. Format 1 can still be read, and `migrateState` rewrites it. */
 export const FORMAT = 2;
@@ -48,8 +50,8 @@ function parse(name: string, text: string): Loaded | "damaged" {
   }
 }
 
-/** Reads a state file of either format. Nothing on the disk changes. */
-export function loadFile(stateDir: string, name: string): Loaded | "missing" | "damaged" {
+/** Reads a state file of either format. Nothing on the disk changes. If its text is that of `known`, it gives that. */
+export function loadFile(stateDir: string, name: string, known?: Loaded): Loaded | "missing" | "damaged" {
   const path = join(stateDir, name);
   let text: string;
   try {
@@ -59,6 +61,7 @@ export function loadFile(stateDir: string, name: string): Loaded | "missing" | "
     if (["EIO", "EISDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return "damaged";
     throw stateProblem(`${path} could not be read`, error);
   }
+  if (text === known?.text) return known;
   const file = parse(name, text);
   if (file !== "damaged" && file.format > FORMAT)
     throw new Problem("state", `${path} was written by a newer heartbeat.`, "Run that version, or a later one.");

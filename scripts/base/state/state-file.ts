@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { z } from "zod";
 import { writeAtomically } from "../files/write-atomically.ts";
 import { exclusively } from "./edit-lock.ts";
-import { fileText, formatToWrite, loadFile } from "./format.ts";
+import { fileText, formatToWrite, type Loaded, loadFile } from "./format.ts";
 import type { Store } from "./store.ts";
 
 const SET_ASIDE = "set-aside";
@@ -46,21 +46,33 @@ export async function setAsideDamaged(store: Store): Promise<void> {
 }
 
 /** A tick reads the same few files again and again, and to check one costs far more than to read it. */
-const lastChecked = new WeakMap<z.ZodType, { text: string; value: unknown }>();
-const MAX_KEPT_CHARS = 2 ** 17;
+const checked = new Map<string, Loaded & { schema: z.ZodType }>();
+const MAX_KEPT_CHARS = 2 ** 19;
+let keptChars = 0;
+
+function keepChecked(name: string, file: Loaded & { schema: z.ZodType }): void {
+  if (file.text.length > MAX_KEPT_CHARS / 4) return;
+  keptChars += file.text.length - (checked.get(name)?.text.length ?? 0);
+  if (keptChars > MAX_KEPT_CHARS) {
+    checked.clear();
+    keptChars = file.text.length;
+  }
+  checked.set(name, { ...file, value: structuredClone(file.value) });
+}
 
 /** Null if the file is not there, or is damaged, which is noted in `store.damaged`. Nothing on the disk changes. */
-export function readState<T>(store: Store, name: string, schema: z.ZodType<T>): T | null {
+export function readState<T extends object>(store: Store, name: string, schema: z.ZodType<T>): T | null {
   store.damaged.delete(name);
-  const file = loadFile(store.stateDir, name);
+  const last = checked.get(name);
+  const file = loadFile(store.stateDir, name, last?.schema === schema ? last : undefined);
   if (file === "missing") return null;
+  if (file === last) return structuredClone(last.value as T);
   if (file !== "damaged") {
-    const last = lastChecked.get(schema);
-    if (last?.text === file.text) return structuredClone(last.value as T);
     const parsed = schema.safeParse(file.value);
-    if (parsed.success && file.text.length < MAX_KEPT_CHARS)
-      lastChecked.set(schema, { text: file.text, value: structuredClone(parsed.data) });
-    if (parsed.success) return parsed.data;
+    if (parsed.success) {
+      keepChecked(name, { ...file, value: parsed.data, schema });
+      return parsed.data;
+    }
   }
   store.damaged.set(name, () => readState(store, name, schema));
   return null;

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { styleText } from "node:util";
+import type { styleText } from "node:util";
 import { cutAfterWord, flat } from "../text/text.ts";
 
 export const atTerminal = (): boolean => isatty(1);
@@ -12,9 +12,11 @@ export const screenSize = (): { columns: number; rows: number } => ({
   rows: process.stdout.rows || 24,
 });
 
+const util = (): typeof import("node:util") => require("node:util");
+
 /** Colour, unless output is not a terminal or NO_COLOR is set. */
 export const paint = (style: Parameters<typeof styleText>[0], text: string): string =>
-  canRedraw() && !process.env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text;
+  canRedraw() && !process.env.NO_COLOR ? util().styleText(style, text, { validateStream: false }) : text;
 
 /** Text on one line, in at most so many columns, which wide characters take two of. */
 export function shortened(text: string, width: number): string {

@@ -6,7 +6,6 @@ import { turns, untilPassed } from "../../base/state/turns.ts";
 import type { Clock, Random } from "../../base/time/time.ts";
 import type { Agent } from "../agents/agent.ts";
 import { AGENTS, openAgent } from "../agents/agents.ts";
-import { ECOSYSTEMS, REGISTRIES } from "../ecosystems/index.ts";
 import type { Forge } from "../forges/forge.ts";
 import { FORGES, openForge } from "../forges/forges.ts";
 import { guardedForge } from "../forges/guarded-forge.ts";
@@ -17,9 +16,10 @@ import { clockUntil, sandboxUntil } from "../schedule/stopping.ts";
 import type { Harness } from "./harness.ts";
 import { openStore, systemClock } from "./open-store.ts";
 
-export const KNOWN_TOOLS: readonly ToolFacts[] = [...ECOSYSTEMS, ...Object.values(AGENTS)].flatMap(
-  ({ sandbox }) => sandbox ?? [],
-);
+const ecosystems = (): typeof import("../ecosystems/index.ts") => require("../ecosystems/index.ts");
+
+export const knownTools = (): ToolFacts[] =>
+  [...ecosystems().ECOSYSTEMS, ...Object.values(AGENTS)].flatMap(({ sandbox }) => sandbox ?? []);
 
 export interface Surroundings {
   clock?: Clock;
@@ -48,8 +48,8 @@ export function sandboxOf(settings: Settings, alsoHidden: readonly string[] = []
   return openSandbox({
     kind: settings.SANDBOX,
     ownerHome: homedir(),
-    registries: () => REGISTRIES,
-    tools: KNOWN_TOOLS,
+    registries: () => ecosystems().REGISTRIES,
+    tools: knownTools,
     path: settings.PATH,
     mounts: settings.SANDBOX_MOUNTS,
     env: keysOf(settings, (key) => settings.SANDBOX_ENV.includes(key)),

@@ -1,19 +1,9 @@
 import { Problem } from "../../base/problem.ts";
-import { claimCache } from "../../base/settings/cache-folder.ts";
 import { soulOfAct } from "../../base/settings/souls.ts";
-import { logEvent } from "../../base/state/events.ts";
 import { lockHolder, tryLock } from "../../base/state/kernel-lock.ts";
 import { MINUTE } from "../../base/time/time.ts";
 import type { Harness } from "../harness/harness.ts";
 import { closeRunners } from "../jobs/place.ts";
-import { forgetUnusedRunners } from "../jobs/runner/outage.ts";
-import { endOrphans } from "../jobs/sandbox/orphans.ts";
-import { orgMemory } from "../org/org-memory.ts";
-import { forgetUnusedAgents } from "../sessions/agent-health.ts";
-import { tidyLedger } from "../sessions/ledger.ts";
-import { watchToken } from "../sessions/token-life.ts";
-import { reportToTasksFile } from "../sources/requests/tasks-file.ts";
-import { forgetPhases } from "../task/store.ts";
 import { freeDiskSpace } from "../upkeep/low-disk.ts";
 import { migrateState } from "../upkeep/migration.ts";
 import { endStopAlert } from "../upkeep/stop-alert.ts";
@@ -48,22 +38,10 @@ export async function inLane(
   if (full) return [{ act: "mail", result: "failed", lines: full }];
   if (!(await migrateState(harness, harness.settings, lane))) return null;
   const opening = await openLane(harness, lane);
-  if (lane === "work") {
-    claimCache(harness.settings.CACHE_DIR, harness.stateDir);
-    if (await endOrphans(harness.settings.CACHE_DIR))
-      logEvent(harness, { type: "note", text: "Ended a sandbox that a killed tick had left running" });
-    await tidyLedger(harness);
-    await forgetPhases(harness);
-    await forgetUnusedAgents(harness);
-    await forgetUnusedRunners(harness);
-    await watchToken(harness);
-    // A damaged file is noticed only when it is read, and no act may mistake it for an empty one.
-    orgMemory.read(harness);
-    await alertOnDamage(harness);
-  }
+  if (lane === "work") await (await import("./tidy-work-lane.ts")).tidyWorkLane(harness);
   for (const chore of laneChores.all()) if (chore.lane === lane) await chore.run(harness);
   const outcomes = await acts().finally(() => closeRunners(harness));
-  if (lane === "work") await reportToTasksFile(harness);
+  if (lane === "work") await (await import("../sources/requests/tasks-file.ts")).reportToTasksFile(harness);
   outcomes.push(...(await sendMail(harness)));
   await closeLane(harness, opening, outcomes);
   if (lane === "work") await endStopAlert(harness);

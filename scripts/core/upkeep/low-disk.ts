@@ -1,60 +1,15 @@
 import { statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
-import { folderBytes } from "../../base/files/folders.ts";
 import { messageOf, Wait } from "../../base/problem.ts";
 import type { Settings } from "../../base/settings/settings.ts";
-import { dropJournal } from "../../base/state/journal.ts";
 import { lockPath, tryLock } from "../../base/state/kernel-lock.ts";
-import { formatBytes } from "../../base/text/bytes.ts";
 import { iso, MINUTE } from "../../base/time/time.ts";
-import { buildJournal, reworkJournal } from "../cycle/journals.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { Lane } from "../schedule/acts.ts";
 import { type Alert, endAlert, raiseAlert } from "../schedule/alerts.ts";
-import { isRetry } from "../task/ladder.ts";
-import { failAttempt, liveTasks } from "../task/store.ts";
-import { isUnbuilt, type Task } from "../task/task.ts";
 import { alertMail } from "../views/mail/alert-mail.ts";
 import { mailbox } from "../views/mail/mailbox.ts";
 import { compose } from "../views/mail/outbox.ts";
-import { cacheLeftovers, discard, spareCaches } from "./caches.ts";
-import { unneeded } from "./litter.ts";
-import { DISK_REMEDY, lowDisk, readDisks, shortage } from "./machine.ts";
-
-interface WorkingCopies {
-  task: Task;
-  paths: string[];
-  bytes: number;
-}
-
-/** The clones that each task holds, the largest first. The scratch repository with its change is not among them. */
-export async function workingCopies(harness: Harness): Promise<WorkingCopies[]> {
-  const all = await Array.fromAsync(liveTasks(harness), async (task) => {
-    const paths = unneeded(join(harness.settings.CACHE_DIR, "tasks", task.id), /^(?!change\.git$)/);
-    const sizes = await Array.fromAsync(paths, folderBytes);
-    return { task, paths, bytes: Math.sumPrecise(sizes) };
-  });
-  return all.filter(({ paths }) => paths.length > 0).sort((a, b) => b.bytes - a.bytes);
-}
-
-/** An attempt that is cut short by this counts, so that a task which fills the disk every time comes to rest. */
-async function giveUpCopies(harness: Harness, { task, paths, bytes }: WorkingCopies): Promise<void> {
-  for (const path of paths) await discard(harness, path);
-  const journal = buildJournal(harness, task);
-  const isCounted = isUnbuilt(task) && isRetry(task) && !journal.recall("begun");
-  const isMade =
-    journal.recall("assessment") || journal.recall("fix") || reworkJournal(harness, task).recall("revised");
-  if (isCounted || isMade || task.blocked?.kind === "human") return;
-  await failAttempt(
-    harness,
-    task,
-    `its working copy of ${formatBytes(bytes)} left too little of the disk, and was deleted`,
-  );
-  dropJournal(harness, task.id);
-}
-
-/** With less than this, a state file or a mail might not fit. */
-const LAST_BYTES = 2 ** 20;
+import { DISK_REMEDY, LAST_BYTES, lowDisk, readDisks, shortage } from "./machine.ts";
 
 /** Throws a Wait unless the disk has space for a clone, a build or a session. */
 export function requireFreeDisk({ settings, clock }: Harness): void {
@@ -67,23 +22,6 @@ const isFull = (settings: Settings): boolean =>
 
 const fullText = ({ STATE_DIR }: Settings): string =>
   `The disk is full, so heartbeat has stopped: nothing can be written to ${STATE_DIR}.`;
-
-/** Leftovers first, then one build cache after another, and last the working copies, for as long as that can help. */
-async function giveUpCaches(harness: Harness): Promise<void> {
-  const { settings } = harness;
-  const enough = Math.max(LAST_BYTES, settings.MIN_FREE_DISK);
-  const isShort = (least: number): boolean =>
-    readDisks({ ...settings, STATE_DIR: settings.CACHE_DIR }).some((disk) => shortage(disk, least));
-  for (const path of [...cacheLeftovers(harness).paths, ...spareCaches(harness)])
-    if (isShort(enough)) await discard(harness, path);
-  if (!isShort(enough)) return;
-
-  // Only the work that a low disk stops would ever remove these. They hold paid work, so they go only if that frees enough.
-  const copies = await workingCopies(harness);
-  const held = copies.reduce((sum, { bytes }) => sum + bytes, 0);
-  const goal = [enough, LAST_BYTES].find((least) => (readDisks(settings).at(-1)?.freeBytes ?? 0) + held >= least);
-  for (const each of copies) if (goal && isShort(goal)) await giveUpCopies(harness, each);
-}
 
 /** What the disk is short of at this moment. A full one can hold no alert that would say so. */
 export function diskTrouble(settings: Settings): { message: string; remedy: string } | null {
@@ -145,7 +83,7 @@ export async function freeDiskSpace(harness: Harness, lane: Lane): Promise<strin
   if (lowDisk(settings) || isFull(settings)) {
     using work = lane === "work" ? null : tryLock(harness, "work");
     // Nothing that goes wrong here may keep the alert from going out.
-    if (lane === "work" || work) await giveUpCaches(harness).catch(() => {});
+    if (lane === "work" || work) await (await import("./make-room.ts")).giveUpCaches(harness).catch(() => {});
     if (isFull(settings)) {
       const unsent = await mailFullDisk(harness);
       return [fullAlert(harness, 0).message, DISK_REMEDY, ...(unsent ? [unsent] : [])];

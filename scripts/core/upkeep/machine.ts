@@ -37,6 +37,9 @@ export function shortage({ folder, freeBytes, freeInodes }: Disk, least: number)
 export const lowDisk = (settings: Settings): string | null =>
   readDisks(settings).flatMap((disk) => shortage(disk, settings.MIN_FREE_DISK) ?? [])[0] ?? null;
 
+/** With less than this, a state file or a mail might not fit. */
+export const LAST_BYTES = 2 ** 20;
+
 export const DISK_REMEDY = "Free some space. heartbeat gives up its build caches, and carries on by itself.";
 
 /** In bytes, or null where the kernel does not say. `os.freemem` can leave out the page cache, which is given back at need. */

@@ -9,10 +9,11 @@ import { healthParts } from "../../core/upkeep/hooks.ts";
 import { dashboardParts } from "../../core/views/dashboard/parts.ts";
 import { statusParts } from "../../core/views/status/parts.ts";
 import { isFor, messageFile, taskAddress, WorkerMail } from "./messages/store.ts";
-import { reservedAgainst, reservedIn } from "./reservations/holders.ts";
 import { settings } from "./settings.ts";
 import { crewFile } from "./state.ts";
-import { crewDashboard, crewInStatus } from "./views.ts";
+
+const views = (): typeof import("./views.ts") => require("./views.ts");
+const holders = (): typeof import("./reservations/holders.ts") => require("./reservations/holders.ts");
 
 // A build that has no other agents beside it gets no further into this feature than these two looks.
 const anyReserved = (store: Store): boolean => crewFile.read(store).reservations.length > 0;
@@ -23,8 +24,13 @@ export const crew: Feature = [
   ...settings,
   otherAgents.with({
     names: (store) => crewFile.read(store).agents.map(({ name }) => name),
-    reservedIn: (store, repo) => (anyReserved(store) ? reservedIn(store, repo).map(({ scope }) => scope) : []),
-    reservedAgainst: (store, work) => (anyReserved(store) ? reservedAgainst(store, work) : null),
+    reservedIn: (store, repo) =>
+      anyReserved(store)
+        ? holders()
+            .reservedIn(store, repo)
+            .map(({ scope }) => scope)
+        : [],
+    reservedAgainst: (store, work) => (anyReserved(store) ? holders().reservedAgainst(store, work) : null),
   }),
   workerHooks.with({
     resultFields: WorkerMail.shape,
@@ -38,8 +44,8 @@ export const crew: Feature = [
         await (await import("./messages/worker-mail.ts")).deliverWorkerMail(run, mail);
     },
   }),
-  statusParts.with(crewInStatus),
-  dashboardParts.with(crewDashboard),
+  statusParts.later(() => views().crewInStatus),
+  dashboardParts.later(() => views().crewDashboard),
   afterTaskStep.with(async (store) => {
     if (anyReserved(store)) await (await import("./reservations/strays.ts")).tellOfStrays(store);
   }),

@@ -14,8 +14,9 @@ import { insightBank } from "./insights/bank.ts";
 import { reviewBudget } from "./record/decisions.ts";
 import { trackRecord } from "./record/track-record.ts";
 import { settings } from "./settings.ts";
-import { insightsSection } from "./views/control-issue.ts";
-import { learningDashboard } from "./views/dashboard.ts";
+
+const inControl = (): typeof import("./views/control-issue.ts") => require("./views/control-issue.ts");
+const inDashboard = (): typeof import("./views/dashboard.ts") => require("./views/dashboard.ts");
 
 const insightsExcept =
   (not: string): Source =>
@@ -78,8 +79,8 @@ export const learning: Feature = [
       load: async () => (await import("./commands/insight.ts")).insightCommand,
     },
   ),
-  dashboardParts.with(learningDashboard),
-  issueSections.with(insightsSection),
+  dashboardParts.later(() => inDashboard().learningDashboard),
+  issueSections.later(() => inControl().insightsSection),
   checkoutFolders.with("grade-events"),
   healthParts.with({
     look: async (settings) => ({

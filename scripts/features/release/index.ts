@@ -10,14 +10,15 @@ import { issueSections } from "../../core/views/control/parts.ts";
 import { dashboardParts } from "../../core/views/dashboard/parts.ts";
 import { digestSections } from "../../core/views/mail/mail.ts";
 import { statusParts } from "../../core/views/status/parts.ts";
-import { upgradeReleases } from "./format-1.ts";
 import { isReleasable, isReleaseBranch, lineIsShut, mayAssemble } from "./rules.ts";
 import { settings } from "./settings.ts";
 import { allLines, waitsForRelease } from "./store.ts";
-import { releaseIssue } from "./views/control.ts";
-import { releaseDashboard } from "./views/dashboard.ts";
-import { releaseMail } from "./views/mail.ts";
-import { releaseStatus } from "./views/terminal.ts";
+
+const inControl = (): typeof import("./views/control.ts") => require("./views/control.ts");
+const inDashboard = (): typeof import("./views/dashboard.ts") => require("./views/dashboard.ts");
+const inMail = (): typeof import("./views/mail.ts") => require("./views/mail.ts");
+const inTerminal = (): typeof import("./views/terminal.ts") => require("./views/terminal.ts");
+const format1 = (): typeof import("./format-1.ts") => require("./format-1.ts");
 
 const whyShut: ActRow["whyShut"] = async (harness) => lineIsShut(harness, harness.settings);
 
@@ -72,10 +73,10 @@ export const release: Feature = [
       load: async () => (await import("./commands.ts")).productionDeployCommand,
     },
   ),
-  statusParts.with(releaseStatus),
-  digestSections.with(releaseMail),
-  dashboardParts.with(releaseDashboard),
-  issueSections.with(releaseIssue),
+  statusParts.later(() => inTerminal().releaseStatus),
+  digestSections.later(() => inMail().releaseMail),
+  dashboardParts.later(() => inDashboard().releaseDashboard),
+  issueSections.later(() => inControl().releaseIssue),
   releaseLines.with({
     wouldMerge: (repo, task) => mayAssemble(repo.settings) && isReleasable(task),
     awaitsDeploy: async (...args) => (await import("./standing.ts")).awaitsItsDeploy(...args),
@@ -85,5 +86,5 @@ export const release: Feature = [
   trackedRepos.with((store) =>
     Object.entries(allLines(store)).map(([id, { release }]) => ({ id, busy: release !== null })),
   ),
-  upgrades.with({ files: ["releases.json"], upgrade: upgradeReleases }),
+  upgrades.later(() => ({ files: ["releases.json"], upgrade: format1().upgradeReleases })),
 ];

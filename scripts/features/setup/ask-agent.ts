@@ -2,12 +2,12 @@ import { homedir } from "node:os";
 import { dirname } from "node:path";
 import type { CredentialInterview, Fault } from "../../core/agents/agent-kind.ts";
 import { AGENTS } from "../../core/agents/agents.ts";
-import { KNOWN_TOOLS } from "../../core/harness/open-harness.ts";
+import { knownTools } from "../../core/harness/open-harness.ts";
 import { findProgram, searchPath } from "../../core/jobs/sandbox/search-path.ts";
 import { cronEnvironment } from "./as-cron.ts";
 import type { Interview } from "./interview.ts";
 
-const TOOLS = ["bwrap", ...KNOWN_TOOLS.flatMap(({ programs = [] }) => programs), "msmtp"];
+const TOOLS = ["bwrap", ...knownTools().flatMap(({ programs = [] }) => programs), "msmtp"];
 
 /** A pasted secret may come with its key, in quotes, or broken over two lines. */
 const bare = (pasted: string): string => pasted.replace(/^\s*(export\s+)?[A-Z_]+=|[\s"']/g, "");
@@ -25,7 +25,7 @@ function credentialInterview({ ask, flags, value, save, settings }: Interview): 
 
 /** Writes down the folders of those programs that the owner's shell finds and cron would not. */
 function keepShellsPath({ ask, file, value, save, settings }: Interview, programs: readonly string[]): void {
-  const places = { tools: KNOWN_TOOLS, ownerHome: homedir(), path: settings().PATH, hidden: [] };
+  const places = { tools: knownTools(), ownerHome: homedir(), path: settings().PATH, hidden: [] };
   const underCron = searchPath(places, cronEnvironment(file));
   const lost = programs.filter((program) => !findProgram(program, underCron) && Bun.which(program));
   if (lost.length === 0) return;

@@ -8,7 +8,8 @@ import { migrationChecks } from "../../core/upkeep/migration.ts";
 import { digestSections } from "../../core/views/mail/mail.ts";
 import { statusParts } from "../../core/views/status/parts.ts";
 import { keepOriginals } from "./prompt/overrides.ts";
-import { binaryNotices, binarySections } from "./stale-binary.ts";
+
+const staleBinary = (): typeof import("./stale-binary.ts") => require("./stale-binary.ts");
 
 const promptNames = (): Candidate[] => Object.keys(builtInPrompts()).map((name) => [name]);
 
@@ -26,8 +27,8 @@ export const setup: Feature = [
     },
     { name: "uninstall", order: 180, load: async () => (await import("./uninstall.ts")).uninstallCommand },
   ),
-  statusParts.with({ notices: binaryNotices }),
-  digestSections.with(binarySections),
+  statusParts.later(() => ({ notices: staleBinary().binaryNotices })),
+  digestSections.later(() => staleBinary().binarySections),
   healthParts.with({ tidy: (store, { HEARTBEAT_HOME }) => keepOriginals(store, HEARTBEAT_HOME).then(() => "") }),
   featureJobs.with(
     { name: "doctor-machine", load: async () => (await import("./check-runner.ts")).machineJob },

@@ -1,6 +1,4 @@
-import { lookup } from "node:dns/promises";
 import { formatDuration } from "../../base/time/time.ts";
-import { isPublic } from "../../core/jobs/sandbox/public-address.ts";
 
 const MAX_REDIRECTS = 10;
 const MAX_PAGE_BYTES = 5 * 2 ** 20;
@@ -34,6 +32,9 @@ export async function mayLeadTo(
 }
 
 async function resolvesNearby(host: string): Promise<boolean> {
+  // Loaded here, since most sites never lead to another host.
+  const { lookup } = await import("node:dns/promises");
+  const { isPublic } = await import("../../core/jobs/sandbox/public-address.ts");
   const found = await lookup(host.replace(/^\[|\]$/g, ""), { all: true });
   return found.some(({ address }) => !isPublic(address));
 }

@@ -11,7 +11,7 @@ import { isForgettable } from "../../../scripts/core/task/notes.ts";
 import { archivedTasks, findTask } from "../../../scripts/core/task/store.ts";
 import { cacheLeftovers, cachesOfDeparted } from "../../../scripts/core/upkeep/caches.ts";
 import { logReaders } from "../../../scripts/core/upkeep/hooks.ts";
-import { workingCopies } from "../../../scripts/core/upkeep/low-disk.ts";
+import { workingCopies } from "../../../scripts/core/upkeep/make-room.ts";
 import { oldRecords, pastRetention } from "../../../scripts/core/upkeep/records.ts";
 import { mailbox } from "../../../scripts/core/views/mail/mailbox.ts";
 import { forAll, NOW, taskWith } from "../../support/properties.ts";

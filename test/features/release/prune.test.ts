@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { cacheLeftovers, cachesOfDeparted } from "../../../scripts/core/upkeep/caches.ts";
-import { workingCopies } from "../../../scripts/core/upkeep/low-disk.ts";
+import { workingCopies } from "../../../scripts/core/upkeep/make-room.ts";
 import { oldRecords } from "../../../scripts/core/upkeep/records.ts";
 import { moveLine } from "../../../scripts/features/release/store.ts";
 import { writeFiles } from "../../support/scratch.ts";

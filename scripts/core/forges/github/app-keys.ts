@@ -1,4 +1,3 @@
-import { createPrivateKey } from "node:crypto";
 import { join } from "node:path";
 import { Problem } from "../../../base/problem.ts";
 import { readOwnerFile } from "../../../base/settings/config-file.ts";
@@ -27,6 +26,8 @@ function readKeyFile(path: string, holds: string, valid: (text: string) => boole
 }
 
 function isPrivateKey(pem: string): boolean {
+  // Loaded here, since every tick needs this file and only one on GitHub has keys.
+  const { createPrivateKey }: typeof import("node:crypto") = require("node:crypto");
   try {
     return createPrivateKey(pem).asymmetricKeyType === "rsa";
   } catch {

@@ -1,4 +1,3 @@
-import { App } from "@octokit/app";
 import { Octokit } from "@octokit/core";
 import { type PaginateInterface, paginateRest } from "@octokit/plugin-paginate-rest";
 import { messageOf, Problem } from "../../../base/problem.ts";
@@ -75,7 +74,7 @@ export const clientFor = (apiUrl: string, proxy?: ProxySettings): typeof Octokit
 export function connect({ apiUrl, proxy, apps, clock, onSecret, onAnswer }: Access, name: AppName): Connection {
   const { appId, installationId, privateKey } = apps[name];
   const Client = clientFor(apiUrl, proxy);
-  const app = new App({ appId, privateKey, Octokit: Client }).octokit;
+  let app: Promise<Octokit> | undefined;
   const api = new (Client.plugin(paginateRest))();
   const [tokens, slugs] = [timedCache<string>(clock, TOKEN_USE), timedCache<string>(clock, HOUR)];
   const madeAt = new Map<string, number>();
@@ -107,18 +106,21 @@ export function connect({ apiUrl, proxy, apps, clock, onSecret, onAnswer }: Acce
     }
   }
 
-  async function asApp<T extends Reply>(request: string, send: () => Promise<T>): Promise<T> {
-    await app.auth({ type: "app" }).catch((error: unknown) => {
+  async function asApp<T extends Reply>(request: string, send: (signer: Octokit) => Promise<T>): Promise<T> {
+    // Loaded here, since most ticks ask GitHub nothing.
+    app ??= import("@octokit/app").then(({ App }) => new App({ appId, privateKey, Octokit: Client }).octokit);
+    const signer = await app;
+    await signer.auth({ type: "app" }).catch((error: unknown) => {
       throw new Problem("key-file", `${name}-app.pem is not an App's private key: ${messageOf(error)}`);
     });
-    return withRetry(request, send);
+    return withRetry(request, () => send(signer));
   }
 
   const token = (scope?: Scope): Promise<string> =>
     tokens.get(scope ? `${scope.repoId} ${scope.contents}` : "", async () => {
       const narrowed = scope && { repository_ids: [Number(scope.repoId)], permissions: { contents: scope.contents } };
-      const { data } = await asApp(`POST /app/installations/${installationId}/access_tokens`, () =>
-        app.request("POST /app/installations/{installation_id}/access_tokens", {
+      const { data } = await asApp(`POST /app/installations/${installationId}/access_tokens`, (signer) =>
+        signer.request("POST /app/installations/{installation_id}/access_tokens", {
           installation_id: Number(installationId),
           ...narrowed,
         }),
@@ -174,6 +176,6 @@ export function connect({ apiUrl, proxy, apps, clock, onSecret, onAnswer }: Acce
   });
 
   const slug = (): Promise<string> =>
-    slugs.get("", async () => (await asApp("GET /app", () => app.request("GET /app"))).data?.slug ?? "");
+    slugs.get("", async () => (await asApp("GET /app", (signer) => signer.request("GET /app"))).data?.slug ?? "");
   return { api, token, waitIfNew, slug };
 }

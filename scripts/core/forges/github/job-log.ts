@@ -1,6 +1,3 @@
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
-
 export const LOG_LENGTH = 8000;
 /** Of that, what goes to the lines round the first error, where the last one is far from it. */
 const FIRST_ERROR = 3000;
@@ -11,6 +8,7 @@ const GAP = "\n[…]\n";
  * characters of clean-up. It is read as a stream, since a log can be larger than the machine's memory.
  */
 export async function aroundErrors(log: ReadableStream<Uint8Array>): Promise<string> {
+  const [{ createInterface }, { Readable }] = await Promise.all([import("node:readline"), import("node:stream")]);
   const input = Readable.from(log);
   let [recent, aroundFirst, upToLast] = ["", "", ""];
   let [sinceFirst, firstToLast] = [0, 0];

@@ -1,22 +1,7 @@
-import { reposUnder } from "../../../base/git/find-repos.ts";
 import type { ForgeKind } from "../forge-kind.ts";
-import { localForge, TRAITS } from "./local-forge.ts";
-import { recognise } from "./recognise.ts";
-import { withEarlierRefs } from "./refs.ts";
+import { TRAITS } from "./traits.ts";
 
 export const local: ForgeKind = {
   ...TRAITS,
-  async open(settings, store, folders) {
-    const forge = localForge({
-      folders: () => folders ?? reposUnder(settings.WORKSPACE),
-      stateDir: store.stateDir,
-      clock: store.clock,
-      bot: { name: settings.BOT_NAME ?? "heartbeat", email: settings.BOT_EMAIL ?? "heartbeat@localhost" },
-      owner: settings.variables.OWNER_NAME as string,
-      readOnly: store.readOnly,
-    });
-    return folders
-      ? forge
-      : { ...forge, repos: async () => recognise(store, await withEarlierRefs(store, forge.repos)) };
-  },
+  open: async (...given) => (await import("./open.ts")).openLocalForge(...given),
 };

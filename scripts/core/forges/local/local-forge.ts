@@ -5,7 +5,7 @@ import { Problem } from "../../../base/problem.ts";
 import { type Clock, DAY } from "../../../base/time/time.ts";
 import { withoutFindings } from "../../task/verdict.ts";
 import { LABEL } from "../conventions.ts";
-import type { Author, Forge, ForgeTraits, Issue, PullRequest, Remark, Repo } from "../forge.ts";
+import type { Author, Forge, Issue, PullRequest, Remark, Repo } from "../forge.ts";
 import { checkedOutIn, deleteBranch, fastForward, publish, releaseName } from "./branches.ts";
 import { mergeBase } from "./merged.ts";
 import { mergeAsOwner } from "./owner-merge.ts";
@@ -21,6 +21,7 @@ import {
   type ThreadStore,
   writeNotes,
 } from "./threads.ts";
+import { TRAITS } from "./traits.ts";
 
 export interface LocalForgeOptions {
   folders: () => readonly string[];
@@ -33,18 +34,6 @@ export interface LocalForgeOptions {
 
 type Shared = Pick<Issue, "number" | "url" | "title" | "body" | "author">;
 type Said = Omit<Entry, "at">;
-
-export const TRAITS: ForgeTraits = {
-  inWorkspace: true,
-  hasControlIssue: false,
-  hasCi: false,
-  hasOutsiders: false,
-  notifies: false,
-  recordsMerges: false,
-  rereadClosedMs: 0,
-  // An issue is a file, and has no labels.
-  issueAnswers: { yes: "Give this issue a line with only the word `heartbeat`", no: "Close it with the word `close`" },
-};
 
 const REVIEW_STATES = { merge: "approved", revise: "changes", close: "commented" } as const;
 

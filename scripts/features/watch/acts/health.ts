@@ -5,7 +5,6 @@ import type { FoundWork, Report } from "../../../core/schedule/act.ts";
 import { activeAlerts } from "../../../core/schedule/alerts.ts";
 import { schedule } from "../../../core/schedule/schedule.ts";
 import { healthParts } from "../../../core/upkeep/hooks.ts";
-import { recentCommits } from "../commits.ts";
 import { runProbes } from "../conditions.ts";
 import { diskReadings, fileReadings, memoryReadings } from "../machine.ts";
 import { request } from "../request.ts";
@@ -69,7 +68,9 @@ export async function run(harness: Harness, sites: Site[]): Promise<Report> {
   const pinged = await runProbes(harness, ["ping-failing"], [() => ping(harness, work)]);
   const lines = [...looked.lines, ...pinged.lines];
   // These are news and never a fault, so they are gathered only for someone who is reading.
-  if (harness.asked === "act")
+  if (harness.asked === "act") {
+    const { recentCommits } = await import("../commits.ts");
     lines.push(...[await recentCommits(harness), ...tidied.filter(Boolean)].map((line) => `· ${line}`));
+  }
   return { lines, lookAgainAt: looked.lookAgainAt };
 }

@@ -119,7 +119,7 @@ testWith("bwrap", "cargo")("cargo uses the owner's mirror, wherever CARGO_HOME i
 test("the bridge works from a compiled binary, and loads nothing from the command's folder", async () => {
   const source = `import { openSandbox } from ${JSON.stringify(join(import.meta.dir, "../../../../scripts/core/jobs/sandbox/open-sandbox.ts"))};
     const [folder, model] = process.argv.slice(2);
-    const sandbox = openSandbox({ kind: "bwrap", ownerHome: folder, scratch: folder, registries: () => [], tools: [], path: undefined, mounts: [], env: {}, hosts: [], hidden: [] });
+    const sandbox = openSandbox({ kind: "bwrap", ownerHome: folder, scratch: folder, registries: () => [], tools: () => [], path: undefined, mounts: [], env: {}, hosts: [], hidden: [] });
     const argv = ["sh", "-c", 'curl -s "$0"; echo "$BUN_BE_BUN"', model];
     console.log((await sandbox.run({ argv, folder, network: { registries: false, model }, timeoutMs: 60000 })).output);`;
   const build = writeFiles(scratch(), { "main.ts": source });

@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { REGISTRIES } from "../../../../scripts/core/ecosystems/index.ts";
-import { KNOWN_TOOLS } from "../../../../scripts/core/harness/open-harness.ts";
+import { knownTools } from "../../../../scripts/core/harness/open-harness.ts";
 import { allowList, entryFor, ownersHosts } from "../../../../scripts/core/jobs/sandbox/allow-list.ts";
 import { openGateway, PROXY } from "../../../../scripts/core/jobs/sandbox/proxy.ts";
 import { isPublic } from "../../../../scripts/core/jobs/sandbox/public-address.ts";
@@ -127,7 +127,7 @@ test("a built-in name stays public though a setting repeats it", () => {
     { registries: true, model: "https://api.anthropic.com" },
     mirrorAt("https://registry.npmjs.org"),
     [],
-    KNOWN_TOOLS.flatMap(({ publicHosts = [] }) => publicHosts),
+    knownTools().flatMap(({ publicHosts = [] }) => publicHosts),
   );
   expect(list.filter((entry) => entry.local)).toEqual([]);
 });
