@@ -55,6 +55,8 @@ const Outage = z.object({
   remedy: z.string(),
   /** The kind of job that it was lost in. */
   job: z.string().optional(),
+  /** Other work has come back since, so it is on record only in case the same job is lost again. */
+  answers: z.boolean().optional(),
 });
 
 function pauseInLog(store: Store): Pause | null {

@@ -77,8 +77,8 @@ export function openLink(settings: Settings, command: string, pingEveryMs?: numb
     stdio: ["pipe", "pipe", "pipe", "pipe"],
     detached: true,
   });
-  const said = outputTail();
-  child.stderr.on("data", said.write);
+  let said = outputTail();
+  child.stderr.on("data", (chunk) => said.write(chunk));
   for (const stream of child.stdio) stream?.on("error", () => {});
   const exited = new Promise<void>((resolve) => child.on("exit", resolve).on("error", () => resolve()));
   const exitedWithin = (ms: number): Promise<unknown> =>
@@ -149,6 +149,8 @@ export function openLink(settings: Settings, command: string, pingEveryMs?: numb
     watchSilence(session, child.stdout, () => close(new RunnerDown("was lost: it stopped answering")), pingEveryMs);
     down.promise.catch(() => closing).then(() => session.destroy());
     await idle.promise;
+    // A login's banner is no cause of what goes wrong from here on.
+    said = outputTail();
   }
 
   async function ask(order: Order, services: Services): Promise<Answer> {

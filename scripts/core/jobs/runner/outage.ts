@@ -46,26 +46,37 @@ export async function noteOutage(store: Store, command: string, trouble: Trouble
   return new Wait(message, now + pause, lasting, remedy);
 }
 
-async function forget(store: Store, isOver: (subject: string, job: string | undefined) => boolean): Promise<void> {
-  const all = Object.entries(holds.read(store).runners ?? {});
-  const over = all.filter(([subject, { job }]) => isOver(subject, job)).map(([subject]) => subject);
-  if (over.length === 0 || store.readOnly) return;
-  await endAlerts(store, ({ code, subject }) => code === "runner" && over.includes(subject));
+async function forget(store: Store, subjects: string[]): Promise<void> {
+  if (subjects.length === 0 || store.readOnly) return;
+  await endAlerts(store, ({ code, subject }) => code === "runner" && subjects.includes(subject));
   await holds.edit(store, (file) => {
-    for (const subject of over) delete file.runners?.[subject];
+    for (const subject of subjects) delete file.runners?.[subject];
   });
 }
 
-/** Work of these kinds has come back from the runner. */
-export const endOutage = (store: Store, command: string, ...kinds: string[]): Promise<void> =>
-  forget(store, (subject, job) => subject === hashOf(command) && (!job || kinds.includes(job)));
+/** Work of these kinds has come back from the runner. The job that met the trouble may never be asked for again. */
+export async function endOutage(store: Store, command: string, ...kinds: string[]): Promise<void> {
+  const subject = hashOf(command);
+  const outage = holds.read(store).runners?.[subject];
+  if (!outage || store.readOnly) return;
+  const isOld = since(outage.triedAt, store.clock.now()) >= FORGOTTEN_AFTER;
+  if (!outage.job || kinds.includes(outage.job) || isOld) await forget(store, [subject]);
+  else if (!outage.answers)
+    await holds.edit(store, (file) => Object.assign(file.runners?.[subject] ?? {}, { answers: true }));
+}
 
 /** No job will ever end the trouble of a runner that the settings no longer name. */
-export const forgetUnusedRunners = (harness: Configured): Promise<void> =>
-  forget(harness, (subject) => !runnersIn(harness.settings).map(hashOf).includes(subject));
+export function forgetUnusedRunners(harness: Configured): Promise<void> {
+  const used = runnersIn(harness.settings).map(hashOf);
+  return forget(
+    harness,
+    Object.keys(holds.read(harness).runners ?? {}).filter((subject) => !used.includes(subject)),
+  );
+}
 
 /** The troubles that are no alert yet, for `status`. */
 export const youngOutages = (store: Store): { code: string; message: string; remedy: string }[] =>
   Object.entries(holds.read(store).runners ?? {})
+    .filter(([, { answers }]) => !answers)
     .filter(([subject]) => !activeAlerts(store).some((alert) => sameAlert(alert, { code: "runner", subject })))
     .map(([, { message, remedy }]) => ({ code: "runner", message: `${message} Its work waits.`, remedy }));

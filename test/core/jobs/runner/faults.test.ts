@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { checkBase } from "../../../../scripts/core/cycle/base.ts";
 import { runJob } from "../../../../scripts/core/jobs/run-job.ts";
 import { openLink } from "../../../../scripts/core/jobs/runner/link.ts";
+import { endOutage, youngOutages } from "../../../../scripts/core/jobs/runner/outage.ts";
 import { shellLine } from "../../../../scripts/core/jobs/shell.ts";
 import { setFocus } from "../../../../scripts/core/org/focus.ts";
 import { activeAlerts } from "../../../../scripts/core/schedule/alerts.ts";
+import { holds } from "../../../../scripts/core/schedule/holds.ts";
 import { pause } from "../../../../scripts/core/schedule/pause.ts";
 import { sendMessage } from "../../../../scripts/features/crew/messages/messaging.ts";
 import { compiled, start } from "../../../support/cli.ts";
@@ -90,14 +92,24 @@ test("a tick that is killed leaves nothing running on its runner, and nothing in
 
 test("a runner that falls silent is given up, and one that is killed takes its sandbox with it", async () => {
   const [pidFile, busy] = [join(scratch(), "pid"), hanging()];
-  const harness = await onRunner({ RUNNER_CMD: `echo $$ >"${pidFile}"; exec ${farEnd().command}` });
+  const harness = await onRunner({
+    RUNNER_CMD: `echo Authorised users only >&2; echo $$ >"${pidFile}"; exec ${farEnd().command}`,
+  });
   const signal = (name) => process.kill(Number(readFileSync(pidFile, "utf8")), name);
 
   const job = runJob(harness, { is: "command", copy: { name: "c", clones: [] }, command: busy, timeoutMs: HOUR });
   await until("it is under way", () => isRunning(busy));
   signal("SIGKILL");
-  await expect(job).rejects.toMatchObject({ message: expect.stringContaining("was lost"), broken: false });
+  await expect(job).rejects.toMatchObject({ message: expect.stringContaining("was lost: it "), broken: false });
   await until("all has ended", () => !isRunning(busy));
+
+  // Once it answers, `status` no longer says that work waits. Only the same kind of job, or time, clears its record.
+  const standing = () => [youngOutages(harness).length, Object.keys(holds.read(harness).runners).length];
+  expect(standing()).toEqual([1, 1]);
+  await endOutage(harness, harness.settings.RUNNER_CMD, "ready");
+  expect(standing()).toEqual([0, 1]);
+  await endOutage({ ...harness, clock: { now: () => Date.now() + 7 * HOUR } }, harness.settings.RUNNER_CMD, "ready");
+  expect(standing()).toEqual([0, 0]);
 
   const link = openLink(harness.settings, harness.settings.RUNNER_CMD, 300);
   await link.ready;
