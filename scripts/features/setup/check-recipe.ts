@@ -52,22 +52,31 @@ export async function checkRecipe(harness: Harness, repo: OrgRepo, revision: Rev
   const command = runnerFor(harness, reposThatPlace(harness, { is: "base", project }));
   return command
     ? foundOnRunner(harness, command, { name: "doctor-recipe", orders: file, project })
-    : judgeRecipe(proofContextOf(harness), project, file, start);
+    : judgeRecipe(proofContextOf(harness), project, file, start, "cron");
 }
 
 /** The job `doctor-recipe`, whose orders are the path of repos.toml. */
 export const recipeJob: FeatureJob = async (context, { orders, project }) => {
   await using temporary = openTemporary("doctor");
-  return project && (await judgeRecipe(context, project, String(orders), starter(context.sandbox, temporary.path)));
+  return (
+    project &&
+    (await judgeRecipe(context, project, String(orders), starter(context.sandbox, temporary.path), "its runner"))
+  );
 };
 
-async function judgeRecipe(context: ProofContext, repo: Project, file: string, start: Start): Promise<Found[]> {
+async function judgeRecipe(
+  context: ProofContext,
+  repo: Project,
+  file: string,
+  start: Start,
+  finder: string,
+): Promise<Found[]> {
   const recipe = await makeRecipe(context, repo);
   const gaps = [
     ...(context.sandbox.kind === "none" ? recipe.notes : []),
     ...leftOutText(recipe.leftOut.filter(({ counts }) => counts)).map(({ text }) => text),
   ];
-  const found = await judgeChecks(context, repo, file, recipe, start);
+  const found = await judgeChecks(context, repo, file, recipe, start, finder);
   if (gaps.length === 0) return [found];
   const remedy = `Its pull requests say so. See \`heartbeat recipe ${repo.name}\`.`;
   return [found, warning(`${repo.name}: ${gaps.join(" ")}`, remedy)];
@@ -79,6 +88,7 @@ async function judgeChecks(
   file: string,
   recipe: Recipe,
   start: Start,
+  finder: string,
 ): Promise<Found> {
   const checks = checksOf(recipe);
   const table = `under [repos.${repo.name}] in ${file}`;
@@ -93,7 +103,7 @@ async function judgeChecks(
   for (const tool of tools) if (!(await machineHas(context, tool))) lacking.push(tool);
   const missing = lacking.filter((tool) => !context.sandbox.which("micromamba") && !/^(pnpm|yarn|bun)(=|$)/.test(tool));
   if (missing.length > 0) {
-    const text = `${repo.name}: cron does not find ${missing.join(" or ")}, and there is no micromamba to fetch it.`;
+    const text = `${repo.name}: ${finder} does not find ${missing.join(" or ")}, and there is no micromamba to fetch it.`;
     const remedy = `Install micromamba (see docs/proof.md) or ${missing.join(" and ")}, or set \`skip = true\` ${table}.`;
     const none = missing.length === tools.length && missing.every((tool) => !tool.includes("="));
     return { ...(none ? failure : warning)(text, remedy), missing };

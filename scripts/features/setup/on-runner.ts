@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Harness } from "../../core/harness/harness.ts";
 import { runJobAt } from "../../core/jobs/run-job.ts";
+import { remedyFromRunner } from "../../core/jobs/runner/remedy.ts";
 import type { Project } from "../../core/proof/context.ts";
 import { Finding, type Found } from "./finding.ts";
 
@@ -13,5 +14,5 @@ export async function foundOnRunner(
   job: { name: "doctor-machine" | "doctor-agent" | "doctor-recipe"; orders: string | null; project?: Project },
 ): Promise<Found[]> {
   const found = Findings.parse(await runJobAt(harness, command, { is: "feature", ...job }));
-  return found.map(({ remedy, missing: _, ...rest }) => ({ ...rest, remedy: remedy && `On the runner: ${remedy}` }));
+  return found.map(({ remedy, missing: _, ...rest }) => ({ ...rest, remedy: remedy && remedyFromRunner(remedy) }));
 }

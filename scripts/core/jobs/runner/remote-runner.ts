@@ -33,6 +33,7 @@ import { type Link, openLink, RunnerDown, type Services } from "./link.ts";
 import { ALERT_AFTER, endOutage, nameOfRunner, noteOutage } from "./outage.ts";
 import { type Lease, openPool, type Pool } from "./pool.ts";
 import { type Answer, JobEvent, type Offered, type Order, readBody, Wanted } from "./protocol.ts";
+import { remedyFromRunner } from "./remedy.ts";
 import { RESULTS } from "./results.ts";
 
 /** With no runner in all this time, the lane's other work gets its turn. `doctor`, which only looks, waits a minute. */
@@ -159,7 +160,7 @@ async function askUntilStop({ stopping }: Harness, link: Link, order: Order, ser
 async function thrownBy(harness: Harness, command: string, job: JobKind, answer: Answer & { is: "error" }) {
   const { message, problem, waits } = answer;
   if (problem && MACHINES_FAULT.includes(problem.code)) {
-    const remedy = problem.code === "runner" ? problem.remedy : `On that machine: ${problem.remedy}`;
+    const remedy = problem.code === "runner" ? problem.remedy : remedyFromRunner(problem.remedy);
     return noteOutage(harness, command, {
       message: `cannot work: ${message}`,
       remedy,
@@ -169,7 +170,9 @@ async function thrownBy(harness: Harness, command: string, job: JobKind, answer:
   if (/ENOSPC|no space left on device/i.test(message))
     return noteOutage(harness, command, { message: "has a full disk", remedy: "Make room there.", job, lasting: true });
   const there = `${nameOfRunner(command)} says: ${message}`;
-  return problem ? new Problem(problem.code, there, `On that machine: ${problem.remedy}`) : new Error(there);
+  return problem
+    ? new Problem(problem.code, there, remedyFromRunner(problem.remedy, problem.code === "agent-login"))
+    : new Error(there);
 }
 
 function checked<K extends JobKind>(kind: K, result: unknown): JobResult<K> {
@@ -183,11 +186,21 @@ function takeSession(harness: Harness, copy: string, result: unknown, relay?: Re
   const { outcome, ms, change } = checked("session", result);
   const isTheres =
     outcome.ended === "unavailable" && (outcome.why === "incompatible" || (outcome.why === "login" && !relay));
-  if (isTheres) outcome.remedy = `On the runner: ${outcome.remedy ?? PROBLEMS["agent-incompatible"].remedy}`;
+  if (isTheres)
+    outcome.remedy = remedyFromRunner(outcome.remedy ?? PROBLEMS["agent-incompatible"].remedy, outcome.why === "login");
   if (change) saveChange(harness.settings.CACHE_DIR, copy, change);
   const counted = relay?.usd();
   const usd = counted ? Math.max(outcome.usd ?? 0, counted) : outcome.usd;
   return { outcome: { ...(relay?.explain(outcome) ?? outcome), usd }, ms };
+}
+
+/** A result as its caller is to see it. */
+function taken(harness: Harness, job: Job<string>, result: unknown, relay?: Relay): unknown {
+  if (job.is === "session") return takeSession(harness, job.copy.name, result, relay);
+  if (job.is === "collect") return result && takeSession(harness, job.beside, result);
+  if (job.is !== "base") return result;
+  const base = checked("base", result);
+  return base.usable ? base : { ...base, remedy: remedyFromRunner(base.remedy) };
 }
 
 export const remoteRunner =
@@ -213,9 +226,7 @@ export const remoteRunner =
         await lease.link.close();
         throw await thrownBy(harness, command, job.is, answer);
       }
-      const copy = job.is === "session" ? job.copy.name : job.is === "collect" && answer.result !== null && job.beside;
-      const taken = copy ? takeSession(harness, copy, answer.result, relay) : answer.result;
-      result = checked<K>(given.is, taken);
+      result = checked<K>(given.is, taken(harness, job, answer.result, relay));
     } catch (error) {
       if (!(error instanceof RunnerDown)) throw error;
       void lease.link.close();

@@ -132,7 +132,12 @@ export function bubblewrap(settings: SandboxSettings, machine: Variables): Sandb
 
   async function check(): Promise<void> {
     const missing = settings.mounts.find((mount) => !existsSync(mount));
-    if (missing) throw new Problem("sandbox", `SANDBOX_MOUNTS names ${missing}, which is missing`, "Correct the path.");
+    if (missing)
+      throw new Problem(
+        "sandbox",
+        `SANDBOX_MOUNTS names ${missing}, which is missing`,
+        "Put it there, or correct the path in config.env.",
+      );
     const folder = temporaryFolder("check");
     try {
       const ran = await run({ argv: ["true"], folder, network: { registries: true }, timeoutMs: MINUTE });

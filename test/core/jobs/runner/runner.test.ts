@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { checkBase } from "../../../../scripts/core/cycle/base.ts";
 import { closeRunners, reposThatPlace, runnerFor } from "../../../../scripts/core/jobs/place.ts";
 import { runJob } from "../../../../scripts/core/jobs/run-job.ts";
+import { remedyFromRunner } from "../../../../scripts/core/jobs/runner/remedy.ts";
 import { isOnThisMachine } from "../../../../scripts/features/qa/site-jobs.ts";
 import { pageWith } from "../../../features/qa/sample.ts";
 import { run } from "../../../support/cli.ts";
@@ -35,6 +36,24 @@ plainTest("a repository's own runner comes first, and no session takes one that 
   expect(withSibling).toEqual(["ssh usual", null]);
   const sites = ["http://localhost:3000", "http://127.0.0.1", "http://[::1]:80", "https://example.org"];
   expect(sites.map(isOnThisMachine)).toEqual([true, true, true, false]);
+});
+
+plainTest("a runner's remedy sends the owner there for programs and its login, and never for another setting", () => {
+  const said = [
+    "Install it. To run with no isolation at all, write SANDBOX=none in config.env. See docs/security.md.",
+    "Check this machine's network and mirrors.",
+    "Check that STATE_DIR is writable.",
+    "Raise PROOF_TIMEOUT in config.env.",
+    "Install it, or give its path as CLAUDE_BIN in config.env.",
+  ];
+  expect([...said.map((each) => remedyFromRunner(each)), remedyFromRunner("Put it in config.env.", true)]).toEqual([
+    "On the runner: Install it.",
+    "On the runner: Check its network and mirrors.",
+    "On the runner: Check that heartbeat's cache is writable.",
+    said[3],
+    `${said[4]} Programs and folders are looked for on the runner, but settings are read on the machine that ticks.`,
+    "On the runner: Put it in config.env.",
+  ]);
 });
 
 test("while one repository's own runner is down, the others are swept and built, and it is not built here", async () => {
@@ -106,7 +125,7 @@ test("a subscription runs on the runner's own token and costs nothing, and docto
       .findings.filter(({ status }) => status !== "note");
   expect(await doctor()).toMatchObject([
     { check: "runner", status: "ok", text: expect.stringContaining(process.arch) },
-    { check: "agent", status: "failure", remedy: expect.stringContaining("On that machine") },
+    { check: "agent", status: "failure", remedy: expect.stringContaining("On the runner") },
     { check: "toolchains", status: "ok" },
   ]);
 
