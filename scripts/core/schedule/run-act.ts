@@ -117,6 +117,6 @@ export async function runAct(outer: Harness, act: string): Promise<ActOutcome> {
   const harness = asAct(outer, act);
   harness.progress(act, "act");
   const outcome = await findAndRun(harness, act);
-  if (!canWait(harness, outcome)) await setNextRun(harness, act, outcome.lookAgainAt);
+  if (!canWait(harness, outcome)) await setNextRun(harness, act, outcome);
   return { ...outcome, lines: outcome.lines.map(harness.secrets.mask) };
 }

@@ -46,8 +46,12 @@ function putNextRun({ settings, random }: Harness, file: Schedule, act: string, 
   file.acts[act] = { ...appointment(from, due), early: at !== undefined };
 }
 
-export const setNextRun = (harness: Harness, act: string, at?: number): Promise<void> =>
-  schedule.edit(harness, (file) => putNextRun(harness, file, act, harness.clock.now(), at));
+/** After an act that was idle it may stay in memory, since to look again early repeats nothing. */
+export function setNextRun(harness: Harness, act: string, outcome?: ActOutcome): Promise<void> {
+  const put = (file: Schedule): void => putNextRun(harness, file, act, harness.clock.now(), outcome?.lookAgainAt);
+  const mayLag = outcome?.result === "idle" && builtInActNames().includes(act);
+  return mayLag ? schedule.postpone(harness, put) : schedule.edit(harness, put);
+}
 
 /** What `closeLane` has to know of how the lane was opened. */
 export interface Opening {

@@ -204,3 +204,14 @@ test("a dry run writes nothing, and ticks that only reconcile write one file an 
     expect.stringMatching(/^schedule.json/),
   ]);
 });
+
+test("a sweep that has nothing to look at waits for the hourly write", async () => {
+  await using story = openStory("local", { env: { SLATE: "1,0,0", CYCLE_MIN_SECONDS: 1200, CYCLE_JITTER_SECONDS: 0 } });
+  await story.tick();
+  await story.tick(15 * MINUTE);
+  const before = writeTimes(story);
+
+  expect(await story.tick(6 * MINUTE)).toContainEqual(expect.objectContaining({ act: "sweep", result: "idle" }));
+  expect(await story.tick(MINUTE)).toEqual([]);
+  expect(writeTimes(story)).toEqual(before);
+});
