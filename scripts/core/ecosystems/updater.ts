@@ -7,7 +7,7 @@ export interface Updater {
   tool: string;
   /** The files that it may change. The first holds the versions. */
   files: [string, ...string[]];
-  /** The direct production dependencies. */
+  /** The direct production dependencies that it can update. */
   production(): Promise<string[]>;
   versions(lock: string): { name: string; version: string }[];
   /** What an update must leave as it was, such as the lockfile's own version. */

@@ -3,8 +3,13 @@ import { shellLine } from "../../jobs/shell.ts";
 import { fromJson, fromYaml, type Table, table } from "../manifest.ts";
 import type { Updater } from "../updater.ts";
 
+/** A path, an address or a git repository. It has no dated releases, and npm unpacks all of it to see its version. */
+const NO_RELEASES = /^(?!npm:|catalog:).*([:/]|\.tgz$)/;
+
 const namesIn = (manifest: unknown): string[] =>
-  Object.keys({ ...table(manifest, "dependencies"), ...table(manifest, "optionalDependencies") });
+  Object.entries({ ...table(manifest, "dependencies"), ...table(manifest, "optionalDependencies") })
+    .filter(([, wanted]) => !NO_RELEASES.test(String(table(wanted).specifier ?? wanted)))
+    .map(([name]) => name);
 
 const published: Updater["published"] = async (shell, name, version) => {
   const lines = await shell(`npm view --json ${shellLine([name])} time 2>/dev/null`);

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DAY, iso } from "../../../../scripts/base/time/time.ts";
+import { npmUpdater } from "../../../../scripts/core/ecosystems/node/update.ts";
 import { prove } from "../../../../scripts/core/proof/proof.ts";
 import { findFixes } from "../../../../scripts/core/sources/fixers/find-fixes.ts";
 import { testWith } from "../../../support/needs.ts";
@@ -113,6 +114,19 @@ test("npm moves only production dependencies, to releases known to be three days
 
   shop.time += 5 * DAY;
   expect((await findFixes(shop, base))[0].title).toBe("Update fresh to 1.0.1 and ripe to 1.0.1");
+});
+
+test("what comes from no registry is not offered for an update", async () => {
+  const wanted = {
+    a: "^1.0.0",
+    b: "npm:@x/y@1",
+    c: "file:c.tgz",
+    d: "acme/d#v1",
+    e: "https://x.example/e",
+    f: "f.tgz",
+  };
+  const read = async () => JSON.stringify({ packages: { "": { dependencies: wanted } } });
+  expect(await npmUpdater({ read }).production()).toEqual(["a", "b"]);
 });
 
 test("updates are left to Dependabot where it is set up", async () => {
