@@ -1,6 +1,7 @@
 // Which machine a job is for.
 import { settingsFor } from "../../base/settings/repos-file.ts";
 import type { Settings } from "../../base/settings/settings.ts";
+import { hashOf } from "../../base/text/json.ts";
 import type { Configured, Harness } from "../harness/harness.ts";
 import { orgMemory } from "../org/org-memory.ts";
 import { type CopySpec, type Job, mapCommits, reposIn } from "./job.ts";
@@ -67,6 +68,10 @@ export const placeOfCopy = (harness: Configured, copy: CopySpec): Place => ({
   runner: runnerFor(harness, reposThatPlace(harness, { is: "lay-out", copy })),
   copy: copy.name,
 });
+
+/** Tells one place from the others in the state, without its command. Undefined where there is no other. */
+export const machineOf = (settings: Settings, runner: string | null): string | undefined =>
+  placesIn(settings).length > 1 ? hashOf(runner) : undefined;
 
 /** Lets go of every runner that this run has started. */
 export async function closeRunners({ runners }: Harness): Promise<void> {

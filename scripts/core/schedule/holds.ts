@@ -16,6 +16,8 @@ export const Hold = Appointment.extend({
   credential: z.string().optional(),
   model: z.string().optional(),
   window: z.string().optional(),
+  /** The one machine of several whose agent does not start or is not logged in. */
+  machine: z.string().optional(),
   reason: z.string(),
   /** Whether the owner may have mended it, so that it is tried again when they ask or change a setting. */
   mendable: z.boolean(),
@@ -30,13 +32,17 @@ const Reading = Appointment.extend({
   usedPercent: z.number(),
 });
 
-type Scope = Pick<Hold, "agent" | "credential" | "model" | "window">;
+type Scope = Pick<Hold, "agent" | "credential" | "model" | "window" | "machine">;
 
 /** Whether a hold or a reading is about this credential and model. */
-export const belongsTo = (scope: Scope, to: { agent: string; credential: string; model?: string }): boolean =>
+export const belongsTo = (
+  scope: Scope,
+  to: { agent: string; credential: string; model?: string; machine?: string },
+): boolean =>
   (scope.agent ?? to.agent) === to.agent &&
   (scope.credential ?? to.credential) === to.credential &&
   (scope.model ?? to.model) === to.model &&
+  (scope.machine ?? to.machine) === to.machine &&
   windowCovers(to.agent, scope.window ?? "", to.model ?? "");
 
 const Pause = z.object({
@@ -88,7 +94,7 @@ export const holds = stateFile(
   },
 );
 
-const KEY = ["code", "agent", "credential", "model", "window"] as const;
+const KEY = ["code", "agent", "credential", "model", "window", "machine"] as const;
 
 export const putHold = (store: Store, hold: Hold): Promise<void> =>
   holds.edit(store, (file) => {

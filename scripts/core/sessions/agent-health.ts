@@ -6,11 +6,13 @@ import { DAY, formatDate, HOUR, MINUTE } from "../../base/time/time.ts";
 import type { AgentOutcome, QuotaWindow } from "../agents/agent.ts";
 import { windowCovers } from "../agents/agents.ts";
 import type { Harness } from "../harness/harness.ts";
+import { machineOf, placesIn } from "../jobs/place.ts";
+import { nameOfRunner } from "../jobs/runner/outage.ts";
 import { activeAlerts, endAlerts, raiseAlert, sameAlert } from "../schedule/alerts.ts";
 import { belongsTo, type Hold, holds, putHold } from "../schedule/holds.ts";
 import { appointment } from "../schedule/schedule.ts";
 import { type Account, accountOf } from "./account.ts";
-import { agentsInUse, holdSessions } from "./gate.ts";
+import { agentSubject, agentsInUse, holdSessions } from "./gate.ts";
 
 const LONGEST_HOLD = 4 * HOUR;
 
@@ -77,8 +79,14 @@ function noteFallback(harness: Harness, agent: string, { from, to }: { from: str
 }
 
 /** Takes in what a session showed of the agent itself. Gives a Wait if the session never had its chance. */
-export async function noteAgentHealth(harness: Harness, account: Account, outcome: AgentOutcome): Promise<Wait | null> {
+export async function noteAgentHealth(
+  harness: Harness,
+  account: Account,
+  runner: string | null,
+  outcome: AgentOutcome,
+): Promise<Wait | null> {
   const { agent, credential, model } = account;
+  const machine = machineOf(harness.settings, runner);
   const now = harness.clock.now();
   await noteQuota(harness, account, outcome.quota);
   const overage = outcome.overage ? await holdForOverage(harness, account, outcome.quota) : null;
@@ -89,12 +97,12 @@ export async function noteAgentHealth(harness: Harness, account: Account, outcom
     const inUse = bothTiers(harness, agent);
     const held = holds
       .read(harness)
-      .holds.filter((hold) => !hasCome(hold, now) && inUse.some((it) => belongsTo(hold, it)));
+      .holds.filter((hold) => !hasCome(hold, now) && inUse.some((it) => belongsTo(hold, { ...it, machine })));
     await endAlerts(
       harness,
       ({ code, subject }) =>
         code.startsWith("agent-") &&
-        [agent, modelSubject(account)].includes(subject) &&
+        [agent, agentSubject(agent, machine), modelSubject(account)].includes(subject) &&
         !held.some((hold) => hold.code === code),
     );
     return null;
@@ -111,9 +119,17 @@ export async function noteAgentHealth(harness: Harness, account: Account, outcom
     why === "account" || why === "refused"
       ? `The provider of ${agent} refuses ${why === "account" ? "the account" : model || "its requests"}: ${cause}`
       : cause;
-  const problem = new Problem(`agent-${why}`, withFullStop(said), outcome.remedy);
+  // Each machine has its own program and login, so the others go on.
+  const at = why === "incompatible" || why === "login" ? machine : undefined;
+  const problem = new Problem(
+    `agent-${why}`,
+    withFullStop(at && runner ? `${nameOfRunner(runner)} says: ${said}` : said),
+    outcome.remedy,
+  );
   const scope =
-    why === "refused" ? { credential, model, subject: modelSubject(account) } : { credential, subject: agent };
+    why === "refused"
+      ? { credential, model, subject: modelSubject(account) }
+      : { credential, machine: at, subject: agentSubject(agent, at) };
   // Each try is a session that may have been paid for, so they thin out as the trouble lasts.
   const standing = activeAlerts(harness).find((alert) => sameAlert(alert, { code: problem.code, ...scope }));
   const least = why === "outage" ? 30 * MINUTE : HOUR;
@@ -122,10 +138,14 @@ export async function noteAgentHealth(harness: Harness, account: Account, outcom
   return new AgentBreakdown(held.message, held.until, true);
 }
 
-/** No session will ever end an alert about an agent or a model that the owner has stopped using. */
+/** No session will ever end an alert about an agent, a model or a runner that the owner has stopped using. */
 export function forgetUnusedAgents(harness: Harness): Promise<void> {
   const agents = agentsInUse(harness.settings);
-  const used = (subject: string): boolean =>
-    agents.some((agent) => [agent, ...bothTiers(harness, agent).map(modelSubject)].includes(subject));
+  const subjectsOf = (agent: string): string[] => [
+    agent,
+    ...placesIn(harness.settings).map((runner) => agentSubject(agent, machineOf(harness.settings, runner))),
+    ...bothTiers(harness, agent).map(modelSubject),
+  ];
+  const used = (subject: string): boolean => agents.flatMap(subjectsOf).includes(subject);
   return endAlerts(harness, ({ code, subject }) => code.startsWith("agent-") && subject !== "" && !used(subject));
 }

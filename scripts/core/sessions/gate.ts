@@ -9,7 +9,7 @@ import { HOUR } from "../../base/time/time.ts";
 import { startLimit } from "../agents/quota.ts";
 import type { Harness } from "../harness/harness.ts";
 import { runOwnerCommand } from "../harness/owner-command.ts";
-import { type Place, placesIn } from "../jobs/place.ts";
+import { machineOf, type Place, placesIn } from "../jobs/place.ts";
 import { runJobAt } from "../jobs/run-job.ts";
 import { endAlert, raiseAlert } from "../schedule/alerts.ts";
 import { followClock } from "../schedule/clock-jumps.ts";
@@ -28,10 +28,16 @@ export const agentsInUse = (settings: Settings): string[] => [
 ];
 
 /** Why no session of this agent and tier may start, going by what is stored. It only reads. */
-export function shutGate(store: Store, settings: Settings, agent: string, tier?: Soul["tier"]): Wait | null {
+export function shutGate(
+  store: Store,
+  settings: Settings,
+  agent: string,
+  tier?: Soul["tier"],
+  machine?: string,
+): Wait | null {
   if (agent === "none") return null;
   const now = store.clock.now();
-  const account = accountOf(store, settings, agent, tier);
+  const account = { ...accountOf(store, settings, agent, tier), machine };
   const stored = holds.read(store);
   const hold = stored.holds.find((each) => belongsTo(each, account) && !hasCome(each, now));
   if (hold) return new Wait(hold.reason, Date.parse(hold.dueAt));
@@ -54,10 +60,13 @@ export function shutGate(store: Store, settings: Settings, agent: string, tier?:
 }
 
 /** For an act's `find`: throws the Wait that a session of this soul would meet. */
-export function expectOpenGate(harness: Harness, soul: Soul): void {
-  const shut = shutGate(harness, harness.settings, agentOf(harness.settings, soul), soul.tier);
+export function expectOpenGate(harness: Harness, soul: Soul, machine?: string): void {
+  const shut = shutGate(harness, harness.settings, agentOf(harness.settings, soul), soul.tier, machine);
   if (shut) throw shut;
 }
+
+/** The subject of an alert about an agent, which on one machine of several only a session there can end. */
+export const agentSubject = (agent: string, machine?: string): string => (machine ? `${agent} on ${machine}` : agent);
 
 /** Stops sessions for a while, with one alert however often it happens. No task is blamed. */
 export async function holdSessions(
@@ -65,12 +74,12 @@ export async function holdSessions(
   problem: Problem,
   agent: string | null,
   ms: number,
-  { subject = agent ?? "", ...scope }: Pick<Hold, "credential" | "model"> & { subject?: string } = {},
+  { subject, ...scope }: Pick<Hold, "credential" | "model" | "machine"> & { subject?: string } = {},
 ): Promise<Wait> {
   const now = harness.clock.now();
   const { code, message, remedy } = problem;
   await putHold(harness, { ...appointment(now, now + ms), code, agent, ...scope, reason: message, mendable: true });
-  await raiseAlert(harness, { code, subject, message, remedy });
+  await raiseAlert(harness, { code, subject: subject ?? agentSubject(agent ?? "", scope.machine), message, remedy });
   return new Wait(`${withFullStop(message)} ${remedy}`, now + ms, true);
 }
 
@@ -102,8 +111,9 @@ async function checkPace(harness: Harness): Promise<void> {
 export async function passGate(harness: Harness, soul: Soul, place?: Place): Promise<void> {
   await followClock(harness);
   obeyPause(harness);
-  expectOpenGate(harness, soul);
   const [runner = null, ...others] = place ? [place.runner] : placesIn(harness.settings);
+  const machine = place && machineOf(harness.settings, runner);
+  expectOpenGate(harness, soul, machine);
   async function tryOnce(agent: string | null): Promise<void> {
     const check = async (): Promise<void> =>
       void (await runJobAt(harness, runner, { is: "ready", agent, beside: place?.copy }));
@@ -116,6 +126,6 @@ export async function passGate(harness: Harness, soul: Soul, place?: Place): Pro
   try {
     await tryOnce(agent);
   } catch (error) {
-    throw error instanceof Problem ? await holdSessions(harness, error, agent, HOUR) : error;
+    throw error instanceof Problem ? await holdSessions(harness, error, agent, HOUR, { machine }) : error;
   }
 }

@@ -197,7 +197,7 @@ async function collectSession<T>(harness: Harness, attempt: Try<T>, earlier: Ses
 /** Takes in how a session ended. That goes to `keep` before anything that could fail. */
 async function endSession<T>(
   harness: Harness,
-  { soul, task, copy, result, keep }: Try<T>,
+  { soul, task, copy, place, result, keep }: Try<T>,
   session: Session,
   { outcome, ms }: SessionResult,
 ): Promise<SessionEnd<T>> {
@@ -229,7 +229,7 @@ async function endSession<T>(
     if (task) await noteOnTask(harness, task, { note: "session-ended", usd: charge.usd, ...ended });
     const quotesAgent = outcome.ended === "unavailable" && outcome.why === "incompatible";
     const health = inPlaceOfCause && quotesAgent ? { ...outcome, cause: text } : outcome;
-    const wait = await noteAgentHealth(harness, account, health);
+    const wait = await noteAgentHealth(harness, account, place.runner, health);
     if (wait) throw wait;
     return end;
   } finally {

@@ -6,12 +6,13 @@ import { adoptPulls } from "../../cycle/reconcile/adopt.ts";
 import { isNobodysFault } from "../../cycle/task-run.ts";
 import { withWrittenRecipe } from "../../cycle/write-recipe.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { runnerFor, usualRunner } from "../../jobs/place.ts";
+import { machineOf, runnerFor, usualRunner } from "../../jobs/place.ts";
 import { runJob } from "../../jobs/run-job.ts";
 import { headOf, type OrgRepo, topicIn, workedOn } from "../../org/org.ts";
 import type { Base } from "../../proof/context.ts";
 import { raiseAlert } from "../../schedule/alerts.ts";
 import { clearDamage } from "../../schedule/damage.ts";
+import { holds } from "../../schedule/holds.ts";
 import { tasksOf } from "../../task/store.ts";
 import type { Task, Topic } from "../../task/task.ts";
 import { noticeRedRecipe } from "../red-branch/by-recipe.ts";
@@ -84,6 +85,11 @@ function hasOwnRunner(harness: Harness, { name }: OrgRepo, org: readonly OrgRepo
   );
 }
 
+function isAgentHeld(harness: Harness, repo: string): boolean {
+  const machine = machineOf(harness.settings, runnerFor(harness, [repo]));
+  return machine !== undefined && holds.read(harness).holds.some((hold) => hold.machine === machine);
+}
+
 /** Whatever is wrong with one repository, the others go on. */
 export async function survey(
   harness: Harness,
@@ -94,7 +100,11 @@ export async function survey(
     return await look(harness, chosen, org);
   } catch (error) {
     const { id, name } = chosen.repo;
-    if (error instanceof Wait && error.remedy && hasOwnRunner(harness, chosen.repo, org))
+    if (
+      error instanceof Wait &&
+      (error.remedy || isAgentHeld(harness, name)) &&
+      hasOwnRunner(harness, chosen.repo, org)
+    )
       return { skipped: error.message };
     if (isNobodysFault(error)) throw error;
     const hasOwnRemedy = error instanceof Problem && error.remedy !== PROBLEMS[error.code].remedy;

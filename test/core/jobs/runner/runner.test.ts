@@ -2,10 +2,19 @@ import { expect, test as plainTest } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { globSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
+import { openJournal } from "../../../../scripts/base/state/journal.ts";
+import { unspent } from "../../../../scripts/core/agents/agent.ts";
+import { shape } from "../../../../scripts/core/agents/results.ts";
 import { checkBase } from "../../../../scripts/core/cycle/base.ts";
+import { cloneToRead } from "../../../../scripts/core/jobs/job.ts";
 import { closeRunners, reposThatPlace, runnerFor } from "../../../../scripts/core/jobs/place.ts";
 import { runJob } from "../../../../scripts/core/jobs/run-job.ts";
 import { remedyFromRunner } from "../../../../scripts/core/jobs/runner/remedy.ts";
+import { forgetUnusedAgents } from "../../../../scripts/core/sessions/agent-health.ts";
+import { KeptSession } from "../../../../scripts/core/sessions/kept-session.ts";
+import { openSession } from "../../../../scripts/core/sessions/session.ts";
+import { soulFor } from "../../../../scripts/core/sessions/souls.ts";
 import { isOnThisMachine } from "../../../../scripts/features/qa/site-jobs.ts";
 import { pageWith } from "../../../features/qa/sample.ts";
 import { run } from "../../../support/cli.ts";
@@ -64,6 +73,29 @@ test("while one repository's own runner is down, the others are swept and built,
   expect(outcomes.find(({ act }) => act === "sweep").lines.join()).toContain("big is skipped: The runner `false`");
   expect(story.status()).toMatchObject({ tasks: [{ stage: "reviewed" }], alerts: [], notices: [{ code: "runner" }] });
   expect(globSync(".heartbeat/builds/*", { cwd: story.org.workspace })).toHaveLength(1);
+});
+
+test("a runner whose agent does not start holds up only its own repositories, with one alert that names it", async () => {
+  const toml = `[repos.big]\nrunner = ${JSON.stringify(farEnd().command)}`;
+  const env = { AGENT: "command", AGENT_CMD: "no-such-agent" };
+  await using story = openStory("local", { repos: { app: {}, big: {} }, toml, env });
+  const harness = await story.harness();
+  const [soul, journal] = [soulFor(harness, "worker"), openJournal(harness, "test", "", { "*": KeptSession })];
+  const ask = async (name, on = harness) => {
+    const { revision } = projectOf({ a: "" });
+    const session = openSession(on, journal, ["*", name], { soul, result: shape(z.unknown()) });
+    return session.run({ prompt: "Go.", copy: cloneToRead("c", name, revision) });
+  };
+  for (const _ of [1, 2]) await expect(ask("big")).rejects.toThrow(/^The runner .* says: AGENT_CMD exited with 127/);
+  const here = {
+    ...harness,
+    runner: async ({ is }) => (is === "session" ? { outcome: unspent({ ended: "result", result: 1 }), ms: 0 } : null),
+  };
+  expect((await ask("app", here)).ok).toBe(true);
+  await forgetUnusedAgents(harness);
+  await closeRunners(harness);
+  expect(story.status().alerts).toMatchObject([{ code: "agent-incompatible" }]);
+  expect(story.events().filter(({ type }) => type === "session")).toHaveLength(2);
 });
 
 test("a runner is sent only what it lacks, follows the tags, mends a damaged mirror and keeps to its bound", async () => {
