@@ -6,15 +6,18 @@ import { basename, dirname, join } from "node:path";
 import { removeFolder } from "../../../base/files/folders.ts";
 import { writeAtomically } from "../../../base/files/write-atomically.ts";
 import { damagedFileIn } from "../../../base/git/integrity.ts";
+import type { Revision } from "../../../base/git/revision.ts";
 import { messageOf, Problem, Wait } from "../../../base/problem.ts";
 import { hashOf, readJson } from "../../../base/text/json.ts";
 import { maskDeep } from "../../../base/text/secrets.ts";
 import { SECOND } from "../../../base/time/time.ts";
+import { forgetBase } from "../../proof/base.ts";
 import { sandboxUntil } from "../../schedule/stopping.ts";
-import type { Caller, Job, JobKind, JobResult } from "../job.ts";
+import { type Caller, type Job, type JobKind, type JobResult, mapCommits, ofAnyKind } from "../job.ts";
+import { proofContextOf } from "../job-context.ts";
 import { localRunner } from "../local-runner.ts";
 import { mirrorFor, receive } from "./commits.ts";
-import { discard, OWN_FOLDER } from "./own-cache.ts";
+import { discard, metFullDisk, OWN_FOLDER } from "./own-cache.ts";
 import { type OwnMachine, resultsFolder } from "./own-machine.ts";
 import type { Order } from "./protocol.ts";
 import { RESULTS } from "./results.ts";
@@ -114,6 +117,8 @@ function collect(record: string): Filled {
   return { result: result || null, record };
 }
 
+const isPaidFor = (result: unknown): boolean => RESULTS.session.safeParse(result).data?.outcome.ended === "result";
+
 export async function fillOrder(
   own: OwnMachine,
   tick: TickClient,
@@ -136,8 +141,19 @@ export async function fillOrder(
   };
   const runIn =
     (sandbox: OwnMachine["sandbox"]): Run =>
-    (job) =>
-      localRunner({ ...machine, sandbox })(job, order.limits, { gitDirOf, onEvent });
+    async <K extends JobKind>(job: Job<string, K>) => {
+      const result = await localRunner({ ...machine, sandbox })(job, order.limits, { gitDirOf, onEvent });
+      if (isPaidFor(result) || !(await metFullDisk(own, result, COPY))) return result;
+      const whole = ofAnyKind<string, K>(job);
+      if (whole.is === "base") {
+        const { project } = mapCommits<string, Revision, "base">(whole, (sha, repo) => ({
+          gitDir: gitDirOf(repo, sha),
+          sha,
+        }));
+        forgetBase({ ...proofContextOf(machine), ...order.limits }, project);
+      }
+      throw new Error("no space left on device");
+    };
   const run = runIn(sandboxUntil(stopping, own.sandbox));
 
   try {

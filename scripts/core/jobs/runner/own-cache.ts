@@ -70,6 +70,17 @@ async function prune(machine: Machine): Promise<void> {
   }
 }
 
+/** Whether a job's result tells of a full disk that is not the job's own doing: it stays low once its `copy` is gone. */
+export async function metFullDisk(
+  { settings }: Pick<Machine, "settings">,
+  result: unknown,
+  copy: string,
+): Promise<boolean> {
+  if (!lowDisk(settings) || !/ENOSPC|no space left on device/i.test(JSON.stringify(result))) return false;
+  await removeFolder(join(settings.CACHE_DIR, copy));
+  return lowDisk(settings) !== null;
+}
+
 /** Makes this runner known to the others on its machine until it is disposed of, and removes what dead ones left. */
 export async function joinCache(machine: Machine): Promise<AsyncDisposable> {
   const { CACHE_DIR } = machine.settings;

@@ -119,6 +119,19 @@ test("a runner that falls silent is given up, and one that is killed takes its s
   await until("it is gone", () => !existsSync(`/proc/${readFileSync(pidFile, "utf8").trim()}`));
 });
 
+test("a disk that something else fills in the middle of a job is no verdict on the base", async () => {
+  const home = scratch();
+  const cache = join(home, ".cache");
+  // The runner's cache is a small disk, which is filled once the check has begun.
+  const fill = `until [ -n "$(find "$0" -name begun)" ]; do sleep 0.1; done; cat /dev/zero >"$0/other"`;
+  const walls = ["bwrap", "--dev-bind", "/", "/", "--size", "20000000", "--tmpfs", cache];
+  const beside = shellLine([...walls, "sh", "-c", `(${fill}) >/dev/null 2>&1 & exec "$@"`, cache]);
+  const harness = await onRunner({ RUNNER_CMD: `${beside} ${farEnd({ home }).command}`, MIN_FREE_DISK: "10M" });
+  const test = "touch begun; while head -c 5000 /dev/zero >>more; do sleep 0.1; done; false";
+  const checked = checkBase(harness, projectOf({ a: "" }, { checks: [], test }));
+  await expect(checked).rejects.toMatchObject({ message: expect.stringContaining("has a full disk"), broken: true });
+});
+
 test("a long queue is one alert and no failure, and a pause ends the wait", async () => {
   const [gate, clock] = [join(scratch(), "open"), steppedClock()];
   const queued = () =>
