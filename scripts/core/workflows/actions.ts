@@ -110,7 +110,14 @@ const ACTIONS: [RegExp, (input: Input, ref: string, name: string) => StandIn | n
     /^bahmutov\/npm-install$/,
     (input) => ({ script: input("install-command") || INSTALL_BY_LOCKFILE, dir: input("working-directory") }),
   ],
-  [/^golangci\/golangci-lint-action$/, runs("golangci-lint", "run")],
+  [
+    /^golangci\/golangci-lint-action$/,
+    (input, ref) => ({
+      ...runs("golangci-lint", "run")(input),
+      // Until its v7 the action knows only the linter's v1, whose settings v2 refuses.
+      ...(/^v[1-6]\b/.test(ref) && /^(latest)?$/.test(input("version")) && { tools: ["golangci-lint=1"] }),
+    }),
+  ],
   [/^dominikh\/staticcheck-action$/, runs("staticcheck", "./...", "none")],
   [
     /^(astral-sh|chartboost)\/ruff-action$/,

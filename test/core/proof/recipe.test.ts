@@ -300,6 +300,9 @@ test("a linter has the version that its action names", async () => {
     { uses: "astral-sh/ruff-action@v3", with: { version: "0.4.2" } },
   ];
   expect((await planOf(workflow({ lint: steps }))).jobs[0].tools).toEqual(["golangci-lint=v1.60", "ruff=0.4.2"]);
+  const unnamed = async (uses) => (await planOf(workflow({ lint: [{ uses }] }))).jobs[0].tools;
+  expect(await unnamed("golangci/golangci-lint-action@v6")).toEqual(["golangci-lint=1"]);
+  expect(await unnamed("golangci/golangci-lint-action@v8")).toEqual(["golangci-lint"]);
 });
 
 test("a step is named by a line that a shell can run", async () => {
