@@ -23,7 +23,7 @@ const NO_NAME =
   /([\w$]+)\)? is not (?:a function|a constructor|defined)|(?:NameError: name|has no attribute|undefined method) ['`](\w+)/;
 /** How programs tell of a proxy that could not connect, or of having no network at all. */
 const NO_NETWORK =
-  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|E502|fetch failed)\b|(proxy|tunnel|CONNECT)\b.{0,60}\b502\b|502 Bad Gateway|Could not resolve host|failure in name resolution|Network is unreachable|dial tcp|UnknownHost|Failed to (download|fetch)|ProxyError/i;
+  /\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|E502|fetch failed)\b|(proxy|tunnel|CONNECT)\b.{0,60}\b502\b|(502|":) Bad Gateway|Could not resolve host|failure in name resolution|Network is unreachable|dial tcp|UnknownHost|Failed to (download|fetch)|ProxyError/i;
 const REFUSED = /\bE?403\b|Forbidden/;
 /** A program that ignores the proxy is refused nothing, but names the host that it could not look up. */
 const LOOKED_UP = /getaddrinfo (?:ENOTFOUND|EAI_AGAIN) ([a-z\d][a-z\d.-]{0,99}\.[a-z]+)/;

@@ -174,6 +174,7 @@ test("without -v, a Go package stands for the tests that it does not name", () =
     "ok  \tshop/a\t0.1s\n--- FAIL: TestB (0.00s)\nFAIL\tshop/b\t0.1s\nFAIL\tshop/c [build failed]",
   );
   expect(report).toMatchObject({ passed: ["shop/a"], failed: ["shop/b › TestB", "shop/c"] });
+  expect(reportOf("FAIL\tshop/d [setup failed]").failed).toEqual(["shop/d did not finish"]);
 });
 
 test("a run that dies before its summary has failed", () => {

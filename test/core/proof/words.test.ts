@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { gist, tally } from "../../../scripts/core/proof/check-result.ts";
+import { lackedNetwork } from "../../../scripts/core/proof/read-output.ts";
 import { inHouseStyle } from "../../../scripts/core/sources/fixers/fix-text.ts";
 
 test.each([
@@ -50,4 +51,9 @@ test.each([
   ["lint", ["init"], "Format A.js"],
 ])("a %s fix after %j is titled %j", (kind, subjects, title) => {
   expect(inHouseStyle("Format A.js", kind, subjects)).toBe(title);
+});
+
+test("Go's words for a proxy that could not connect are a lack of network, and a test's own are not", () => {
+  const lines = ['go: a@v1.0.0: Get "https://mods.example/a/@v/v1.0.0.mod": Bad Gateway', "want OK, got Bad Gateway"];
+  expect(lines.map(lackedNetwork)).toEqual([true, false]);
 });

@@ -1,4 +1,4 @@
-import { nested, type Outcome, type Runner } from "../reports/runner.ts";
+import { nested, type Outcome, type Runner, UNFINISHED } from "../reports/runner.ts";
 
 const OUTCOMES: Record<string, Outcome> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
 const MAX_RESULTS = 50_000;
@@ -22,7 +22,8 @@ export const goTest: Runner = (run) => {
     const [, status, module = "", rest = ""] = /^(ok {2}|FAIL|\? {3})\t(\S+)(.*)/.exec(line) ?? [];
     if (!status) return;
     for (const each of results) run.hold(each.outcome, nested(module, each.name));
-    if (status === "FAIL" && !results.some((each) => each.outcome === "failed")) run.hold("failed", module);
+    if (status === "FAIL" && !results.some((each) => each.outcome === "failed"))
+      run.hold("failed", rest.includes("[setup failed]") ? module + UNFINISHED : module);
     else if (results.length === 0 && !rest.includes("[no test")) run.hold("passed", module);
     results = [];
     run.finish();

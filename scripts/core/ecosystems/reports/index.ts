@@ -1,14 +1,11 @@
 import { ECOSYSTEMS } from "../index.ts";
 import { OTHER_RUNNERS } from "./other-runners.ts";
-import { nested, type Run, type TestReport } from "./runner.ts";
+import { nested, type Run, type TestReport, UNFINISHED } from "./runner.ts";
 import { addName, addResult, emptyReport } from "./tally.ts";
 import { tap } from "./tap.ts";
 
 export { readJUnit } from "./junit.ts";
-export type { TestReport };
-
-/** Ends the name under which a run that broke off counts as one failed test. */
-export const UNFINISHED = " did not finish";
+export { type TestReport, UNFINISHED };
 
 const MAX_LINE_LENGTH = 1000;
 const MAX_PREFIXES = 200;

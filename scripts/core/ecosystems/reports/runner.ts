@@ -50,3 +50,6 @@ export const outOf = (total: unknown, { failed, skipped }: Omit<Counts, "passed"
   failed,
   skipped,
 });
+
+/** Ends the name under which a run that broke off counts as one failed test. */
+export const UNFINISHED = " did not finish";
