@@ -305,6 +305,17 @@ test("a linter has the version that its action names", async () => {
   expect(await unnamed("golangci/golangci-lint-action@v8")).toEqual(["golangci-lint"]);
 });
 
+test("a worker's install is as lenient as CI's", async () => {
+  const setupWith = async (install) => {
+    const files = { "package.json": '{"dependencies": {"a": "1"}}', ...workflow({ test: [install, "npm test"] }) };
+    return (await planOf(files)).agentsCopy.setup;
+  };
+  expect(await setupWith("npm install --legacy-peer-deps")).toEqual([
+    ["npm install --prefer-offline --legacy-peer-deps"],
+  ]);
+  expect(await setupWith("npm install --force typescript@4")).toEqual([["npm install --prefer-offline"]]);
+});
+
 test("a step is named by a line that a shell can run", async () => {
   const step = { run: "./check", env: { "cache-key": "a", LEVEL: "2" } };
   expect((await planOf(workflow({ test: [step] }))).commands).toEqual(["LEVEL=2 ./check"]);

@@ -26,9 +26,10 @@ export async function detect(tree: Tree, ci: readonly string[]): Promise<Package
     return isCheck ? [{ command: run(script), role }] : [];
   });
   const formatter = findFormatter(scripts, ci, run);
+  const setup = [install(manager, lockfile !== undefined, tree.has(".yarnrc.yml")), ...leniencyIn(ci, manager)];
   return {
     label: manager === "npm" ? "node" : `node (${manager})`,
-    setup: needsInstall(tree, manifest) ? [install(manager, lockfile !== undefined, tree.has(".yarnrc.yml"))] : [],
+    setup: needsInstall(tree, manifest) ? [setup.join(" ")] : [],
     lockfile:
       lockfile ?? Object.entries(LOCKFILES).findLast(([name, owner]) => owner === manager && name !== "bun.lockb")?.[0],
     checks: checks,
@@ -50,6 +51,13 @@ function install(manager: string, locked: boolean, berry: boolean): string {
   if (manager === "yarn" && berry) return `yarn install --${locked ? "" : "no-"}immutable`;
   const frozen = locked ? " --frozen-lockfile" : manager === "pnpm" ? " --no-frozen-lockfile" : "";
   return `${manager} install${frozen}${manager === "bun" ? "" : " --prefer-offline"}`;
+}
+
+/** Where CI's own install has such a flag, the install mostly fails without it. */
+function leniencyIn(ci: readonly string[], manager: string): Set<string> {
+  const installs = ci.filter((line) => new RegExp(`^${manager}( (ci|i|install))?( -\\S+)+$`).test(line));
+  const flags = installs.flatMap((line) => line.split(" "));
+  return new Set(flags.filter((flag) => /^--(legacy-peer-deps|force|ignore-engines)$/.test(flag)));
 }
 
 /** A script's name and text, with those of the scripts that it leads to. */
