@@ -49,6 +49,8 @@ export CGO_ENABLED=\${CGO_ENABLED:-\${cgo:-0}}`,
       versionArgument: "-version",
       env: (prefix) => ({ JAVA_HOME: `${prefix}/lib/jvm` }),
     },
+    // Each minor version brings rules that older code breaks.
+    "golangci-lint": { minorLines: true },
     maven: { programs: ["mvn"] },
     cmake: { programs: ["cmake", "ctest", "cpack"] },
     autoconf: { programs: ["autoconf", "autoreconf"] },
@@ -71,7 +73,7 @@ export CGO_ENABLED=\${CGO_ENABLED:-\${cgo:-0}}`,
 );
 
 const PLAIN = `make ninja meson automake libtool pkg-config bison flex clang clang-format just tox nox poetry pdm hatch pipenv
-  pre-commit ruff golangci-lint gotestsum cargo-nextest cargo-deny gradle shellcheck actionlint jq zsh pandoc doxygen`;
+  pre-commit ruff gotestsum cargo-nextest cargo-deny gradle shellcheck actionlint jq zsh pandoc doxygen`;
 for (const name of PLAIN.split(/\s+/)) TOOLS.set(name, {});
 
 /** What repositories and owners also call them. */

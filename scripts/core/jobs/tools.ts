@@ -109,12 +109,13 @@ async function provideNamed(context: ToolContext, chosen: Chosen, read: ToolName
   if (!range && (await machineHas(context, `${name}=${read.version}`))) return null;
 
   let reason = range ? "" : `only releases are installed, and "${read.version}" is none`;
-  for (const each of new Set([...ranges, ANY])) {
+  const sameMajor = range?.match(/^[=v]*\d+(?=\.)/) ?? [];
+  for (const each of new Set([...ranges, ...sameMajor, ANY])) {
     const given = (await ownTool(context.sandbox, name, each)) ?? (await cachedTool(context, chosen, name, each));
     if ("reason" in given) reason ||= given.reason;
     else {
       chosen.set(name, given);
-      if (ranges.includes(each)) return null;
+      return ranges.includes(each) ? null : lacking(reason);
     }
   }
   return lacking(reason);

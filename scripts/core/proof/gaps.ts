@@ -54,16 +54,27 @@ export function checkGaps(
 /** Such a version moves by itself, so no repository can depend on which one it is. */
 const FLOATING = /=(stable|latest|current|node|lts\W*)$/i;
 
+type MissingTool = ChecksResult["missingTools"][number];
+
 /** A tool that is simply absent shows in the check that calls it. A library, or another version, would not. */
-export function toolGaps(recipe: Recipe, missing: ChecksResult["missingTools"]): (Gap & { counts: boolean })[] {
-  const unseen = missing.filter(({ tool, instead }) => instead || tool.startsWith("apt:"));
-  return [...new Map(unseen.map((each) => [each.tool, each])).values()].map(({ tool, instead, reason, job }) => {
-    const what = instead
-      ? `${code(instead)} stood in for ${code(tool)}`
-      : `${code(tool.replace("apt:", ""))}, which CI installs with apt-get, is left out`;
-    const isCi = recipe.jobs.some(({ name, origin }) => name === job && origin === "ci");
-    return { text: `${what}: ${inert(reason)}.`, job: isCi ? job : null, counts: !FLOATING.test(tool) };
-  });
+const isUnseen = ({ tool, instead }: MissingTool): boolean => Boolean(instead) || tool.startsWith("apt:");
+
+/** The keys of the steps that ran without the tools that their job asks for, and so may be red only here. */
+export function illEquipped({ jobs }: Recipe, missing: readonly MissingTool[]): string[] {
+  const lacking = missing.filter((each) => isUnseen(each) && !FLOATING.test(each.tool)).map(({ job }) => job);
+  return jobs.filter(({ name }) => lacking.includes(name)).flatMap(({ steps }) => steps.map(({ key }) => key));
+}
+
+export function toolGaps(recipe: Recipe, missing: readonly MissingTool[]): (Gap & { counts: boolean })[] {
+  return [...new Map(missing.filter(isUnseen).map((each) => [each.tool, each])).values()].map(
+    ({ tool, instead, reason, job }) => {
+      const what = instead
+        ? `${code(instead)} stood in for ${code(tool)}`
+        : `${code(tool.replace("apt:", ""))}, which CI installs with apt-get, is left out`;
+      const isCi = recipe.jobs.some(({ name, origin }) => name === job && origin === "ci");
+      return { text: `${what}: ${inert(reason)}.`, job: isCi ? job : null, counts: !FLOATING.test(tool) };
+    },
+  );
 }
 
 /** The suites that have tests which a change to these files needs, and that no check was seen to run. */

@@ -80,6 +80,12 @@ describe("the machine's own tool", () => {
     ]);
   });
 
+  test("of another minor version stands in for a linter, and is said to", async () => {
+    const context = machine({ "golangci-lint": "#!/bin/sh\necho golangci-lint has version 2.12.2" });
+    const { missing } = await provideTools(context, ["golangci-lint=v2.6.2"]);
+    expect(missing).toMatchObject([{ instead: "golangci-lint 2.12.2" }]);
+  });
+
   test("does not pass for two versions", async () => {
     expect((await provideTools(machine(NODE), ["nodejs=20", "nodejs=22"])).missing).toEqual([
       { tool: "nodejs=22", reason: "a job has one version of each tool", instead: "nodejs 20.20.2" },

@@ -4,6 +4,7 @@ import type { Harness } from "../../harness/harness.ts";
 import type { OrgRepo } from "../../org/org.ts";
 import { type CheckResult, worthTelling } from "../../proof/check-result.ts";
 import type { Base, Fix, Unusable } from "../../proof/context.ts";
+import { illEquipped } from "../../proof/gaps.ts";
 import { briefCommand } from "../../task/proof.ts";
 import { mayLook } from "../ci-watch.ts";
 import { endBreakage, type Look, takeRed, unexplained } from "./breakage.ts";
@@ -11,12 +12,13 @@ import type { Failure } from "./brief.ts";
 import { latestCi, readCi } from "./by-ci.ts";
 import { branchOf, keepBranch } from "./memory.ts";
 
-/** Without what only this machine can be to blame for: a host, its memory, or a slow check that never was in time. */
-const redIn = ({ branch }: Look, { results }: Base | Unusable): CheckResult[] =>
+/** Without what only this machine can be to blame for: a host, a tool, its memory, or a check that never was in time. */
+const redIn = ({ branch }: Look, { results, recipe, missingTools }: Base | Unusable): CheckResult[] =>
   results.filter(
-    ({ status, refusedHosts, detail }) =>
+    ({ key, status, refusedHosts, detail }) =>
       (status === "failed" || (status === "timeout" && branch.green.recipe)) &&
       refusedHosts.length === 0 &&
+      !illEquipped(recipe, missingTools).includes(key) &&
       !detail.includes("(SANDBOX_MEMORY)"),
   );
 

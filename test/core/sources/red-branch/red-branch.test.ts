@@ -161,13 +161,15 @@ test("what is red only in CI waits for a later commit's CI, and then only CI can
   expect(story.task(TITLE).change.proof).toMatchObject({ outcome: "partial", gaps: [{ job: "test" }] });
 });
 
-test("a red recipe starts no worker beside green CI, or if it is green when run again", async () => {
+test("a red recipe starts no worker beside green CI, if it is green when run again, or with another version of a tool", async () => {
   await using beside = openStory("github", { env: SWEEPING });
   push(beside, { "sum.txt": "BROKEN\n" }, "passed");
   await using flaky = openStory("local", { env: SWEEPING });
   const once = `${flaky.org.home}/ran`;
   flaky.setToml(`[repos.app]\ntest = ${JSON.stringify(`test -e "${once}" || ! touch "${once}"`)}`);
-  for (const story of [beside, flaky]) {
+  await using mismatched = openStory("local", { env: SWEEPING });
+  mismatched.setToml('[repos.app]\ntest = "false"\ntools = ["nodejs=nightly"]');
+  for (const story of [beside, flaky, mismatched]) {
     await story.cycle();
     expect([story.tasks(), story.sessions.map(({ role }) => role)]).toEqual([[], ["orchestrator"]]);
   }
