@@ -1,20 +1,12 @@
 import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { buildTicker } from "../support/as-built.ts";
 import { scratch } from "../support/scratch.ts";
 import { breaking } from "./breaks.ts";
 
 /** Fires ticks on machine.ts, and starts that again whenever it has been killed. */
 export async function openCron(soak, broken) {
-  const { outputs } = await Bun.build({
-    entrypoints: [join(import.meta.dir, "machine.ts")],
-    outdir: scratch(),
-    target: "bun",
-    format: "cjs",
-    bytecode: true,
-    external: ["playwright-core", "axe-core"],
-    define: { "import.meta.dir": JSON.stringify(import.meta.dir) },
-    plugins: broken ? [breaking(broken)] : [],
-  });
+  const program = await buildTicker(join(import.meta.dir, "machine.ts"), { plugins: broken ? [breaking(broken)] : [] });
   let [child, waiting] = [null, null];
 
   async function hear({ id, session, sleep, ...message }, from) {
@@ -30,7 +22,7 @@ export async function openCron(soak, broken) {
 
   async function start() {
     waiting = Promise.withResolvers();
-    child = Bun.spawn([process.execPath, outputs[0].path, soak.config, soak.mark, String(soak.seed)], {
+    child = Bun.spawn([process.execPath, program, soak.config, soak.mark, String(soak.seed)], {
       env: { PATH: process.env.PATH, HOME: scratch(), TMPDIR: soak.disk.tmp },
       stdout: "inherit",
       ipc: hear,

@@ -1,27 +1,22 @@
-import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, renameSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import PostalMime from "postal-mime";
 import { writeState } from "../../scripts/base/state/state-file.ts";
 import { schedule } from "../../scripts/core/schedule/schedule.ts";
 import { liveTasks } from "../../scripts/core/task/store.ts";
-import { scratch, writeFiles } from "./scratch.ts";
+import { buildTicker } from "./as-built.ts";
+import { SCRATCH_ROOT, scratch, writeFiles } from "./scratch.ts";
 
-let built = null;
-/** doomed-tick.ts as bytecode, since it is started hundreds of times. */
-function doomedProgram() {
-  built ??= Bun.build({
-    entrypoints: [join(import.meta.dir, "doomed-tick.ts")],
-    outdir: scratch(),
-    target: "bun",
-    format: "cjs",
-    bytecode: true,
-    minify: true,
-    external: ["playwright-core", "axe-core"],
-    define: { "import.meta.dir": JSON.stringify(import.meta.dir) },
-  }).then(({ outputs }) => outputs[0].path);
-  return built;
+/** doomed-tick.ts, built once for all tests. It is moved into place whole, since another worker may want it meanwhile. */
+async function doomedProgram() {
+  const folder = join(SCRATCH_ROOT, "doomed");
+  if (!existsSync(folder)) {
+    const built = await buildTicker(join(import.meta.dir, "doomed-tick.ts"), { minify: true });
+    if (!existsSync(folder)) renameSync(dirname(built), folder);
+  }
+  return join(folder, "doomed-tick.js");
 }
 
 /**
@@ -33,8 +28,8 @@ function doomedProgram() {
 export async function doomedTick(story, { only = /./, killedAt = [], act } = {}) {
   const { stateDir, workspace } = story.org;
   const { config, clock } = story;
-  // It never lives long enough to gain from being optimised.
-  const env = { ...process.env, BUN_JSC_useDFGJIT: "0", BUN_JSC_useBaselineJIT: "0" };
+  // It never lives long enough to gain from being optimised, or from collecting its garbage.
+  const env = { ...process.env, BUN_JSC_useDFGJIT: "0", BUN_JSC_useBaselineJIT: "0", BUN_JSC_useGC: "0" };
   const child = Bun.spawn([process.execPath, await doomedProgram()], { env, stdin: "pipe", stderr: "pipe" });
   async function answer({ start, session, sleep = 0 }) {
     if (start) return { config, now: clock.now(), act, killedAt, only: only.source, stateDir, workspace };

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { scratch, writeFiles } from "./scratch.ts";
 
-const OWNER = ["-c", "user.name=Owner", "-c", "user.email=owner@example.org"];
+const OWNER = ["-c", "user.name=Owner", "-c", "user.email=owner@example.org", "-c", "maintenance.auto=false"];
 
 /** git, as the owner would run it. */
 export const ownerGit = (folder, ...args) =>

@@ -106,7 +106,13 @@ export function openStory(
   };
 
   const settings = () => loadSettings(readConfig(story.config));
-  const store = () => openStore(settings(), clock);
+  // A story looks at its state far more often than it changes config.env, which is all that a store depends on.
+  const byConfig = {};
+  function store() {
+    const text = readFileSync(story.config, "utf8");
+    byConfig[text] ??= settings();
+    return openStore(byConfig[text], clock);
+  }
   const harness = (given = {}) => openHarness(settings(), { clock, agents: { claude: agent, codex: agent }, ...given });
 
   const story = {
