@@ -20,7 +20,11 @@ export interface Ecosystem {
   /** What its tools leave in a clone, as git ignores it. It is never part of a change. */
   litter?: readonly string[];
   /** Points its tools at `cache`. */
-  env(cache: string, siblings: readonly { name: string; org?: string }[]): Record<string, string>;
+  env(
+    cache: string,
+    siblings: readonly { name: string; org?: string }[],
+    lockfiles: readonly string[],
+  ): Record<string, string>;
   commands: Commands;
   /** `ci` holds the command lines that CI runs in this folder. */
   detect(tree: Tree, ci: readonly string[]): Promise<Package | null>;
@@ -60,6 +64,10 @@ export interface SharedInstall {
   folders: string[];
   /** The rest of the install, which every clone runs. */
   finish: string;
+  /** Takes the files away, so that the whole command does not take them for a finished install. */
+  undo: string;
+  /** The files name the folder that they were unpacked in. */
+  holdsPaths?: true;
   /** Where the repository has no lockfile, so that the registry has a say too. */
   unpinned?: {
     /** What `unpack` may write to pin the versions that it chose. */

@@ -25,6 +25,7 @@ import { buildsOf } from "./base-cache.ts";
 import type { Project, ProofContext } from "./context.ts";
 import { resolvedAt } from "./resolved-versions.ts";
 import { runIn } from "./run-command.ts";
+import { warmSince } from "./warm-cache.ts";
 
 /** A set-up command that nothing before it can have altered. */
 export interface Candidate {
@@ -54,7 +55,7 @@ async function installOf(
   context: ProofContext,
   project: Project,
   revision: Revision,
-  { tools }: WorkingCopy,
+  { tools, cwd }: WorkingCopy,
   { id, script, variables, ...candidate }: Candidate,
 ): Promise<Install | null> {
   const [whole = "", before = "", named = ".", command = ""] = FIRST_COMMAND.exec(script) ?? [];
@@ -62,14 +63,16 @@ async function installOf(
   const tree = (await openTree(revision)).under(dir);
   for (const { sharedInstall, programs } of ECOSYSTEMS) {
     const install = await sharedInstall?.(command, tree, variables);
-    if (!install) continue;
+    // Only in bubblewrap is each clone at the same path.
+    if (!install || (install.holdsPaths && context.sandbox.kind !== "bwrap")) continue;
     const inputs = (await listEntries(revision)).filter(({ path }) => install.inputs.test(path));
     // A link's own text says nothing of the file that it leads to.
     if (inputs.some(({ mode }) => mode === "120000")) return null;
     const machine = programs.flatMap((name) => context.sandbox.which(name) ?? []).map((path) => realpathSync(path));
     const versions = [tools?.path, machine.map((path) => [path, statSync(path).mtimeMs])];
-    const facts = [dir, install.unpack, inputs, versions, context.sandbox.kind, context.settingsStamp];
-    if (install.unpinned) facts.push(String(resolvedAt(context, project)));
+    const facts = [cwd, dir, install.unpack, inputs, versions, context.sandbox.kind, context.settingsStamp];
+    // An installer may copy again whatever is older than its own downloads.
+    facts.push(String(install.unpinned ? resolvedAt(context, project) : warmSince(context, project)));
     const name = Bun.CryptoHasher.hash("sha256", JSON.stringify(facts), "hex").slice(0, 32);
     return {
       ...install,
@@ -77,7 +80,7 @@ async function installOf(
       dir,
       folders: install.folders.map((folder) => posix.join(dir, folder)),
       // A failure is always the whole command's own, which for one thing forgives an optional package.
-      script: `${before}{ ${install.finish} || ${command}; }${script.slice(whole.length)}`,
+      script: `${before}{ ${install.finish} || { ${install.undo}; ${command}; }; }${script.slice(whole.length)}`,
       store: join(storesOf(context, project), name),
     };
   }

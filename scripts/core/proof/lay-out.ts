@@ -41,7 +41,9 @@ export const cloneOf = ({ name }: Project): string => `src/${name}`;
 async function placeIn(context: ProofContext, { project, recipe }: Layout, folder: string): Promise<WorkingCopy> {
   const inside = context.sandbox.inside(folder);
   const cache = join(inside, CACHE);
-  const ecosystems = ecosystemsNamed(recipe.ecosystems).map(({ env }) => env(cache, project.siblings));
+  const ecosystems = ecosystemsNamed(recipe.ecosystems).map(({ env }) =>
+    env(cache, project.siblings, recipe.lockfiles),
+  );
   return {
     folder,
     cwd: cloneOf(project),

@@ -63,10 +63,14 @@ async function joinWithWarm(context: ProofContext, warm: string, cache: string):
   }
 }
 
+/** When it last started afresh. */
+export const warmSince = (context: ProofContext, project: Project): number | undefined =>
+  readCached(`${warmOf(context, project)}.json`)?.at;
+
 export async function expireWarmCache(context: ProofContext, project: Project): Promise<void> {
   const warm = warmOf(context, project);
-  const born = readCached(`${warm}.json`);
-  if (born && !isOlder(context, born.at, MAX_AGE)) return;
+  const born = warmSince(context, project);
+  if (born !== undefined && !isOlder(context, born, MAX_AGE)) return;
   await context.inTurn(warm, () => drop(context, warm));
   writeCached(`${warm}.json`, { at: context.clock.now(), value: true });
 }

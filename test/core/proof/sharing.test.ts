@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { openTree } from "../../../scripts/base/git/tree.ts";
 import { DAY } from "../../../scripts/base/time/time.ts";
@@ -120,28 +120,47 @@ testWith("bwrap", "npm")(
   },
 );
 
-for (const [how, npmrc] of [
-  ["but npm's own", ""],
-  ["at all", "package-lock=false"],
+for (const [manager, lockfile] of [
+  ["pnpm", "pnpm-lock.yaml"],
+  ["yarn", "yarn.lock"],
 ])
-  testWith("bwrap", "npm")(`with no lockfile ${how}, bases and changes share one week's versions`, async () => {
-    const packed = withPackedDependencies({}, { library: { files: { word: "packed" } } });
-    const { "package-lock.json": _, ...files } = { ...packed, ".npmrc": npmrc, wanted: "packed" };
-    const test = `cmp wanted node_modules/library/word && test ${npmrc && "!"} -e package-lock.json`;
-    const ready = await prepared(files, { overrides: { test } });
-    const { shop, project } = ready;
-    const installs = join(shop.cacheDir, "builds/widget/installs");
-    writeFiles(join(installs, readdirSync(installs)[0]), { "node_modules/library/word": "shared" });
-    const next = { ...project, revision: changeTo(project, { wanted: "shared" }) };
-    const statusOfNext = async () => (await prepareBase(shop, next)).results.at(-1).status;
+  testWith("bwrap")(
+    `${manager}'s packages are shared too, and their scripts run and can fail for each commit`,
+    async () => {
+      const shop = workshop({ path: realpathSync(join(import.meta.dir, "../../node_modules/.bin")) });
+      const generator = { scripts: { postinstall: 'cat "$INIT_CWD/schema" >>generated' }, files: manyFiles(150) };
+      const { "package-lock.json": _, ...files } = withPackedDependencies({}, { generator });
+      Object.assign(files, { schema: "old", "pnpm-workspace.yaml": "dangerouslyAllowAllBuilds: true" });
+      const folder = writeFiles(scratch(), files);
+      await shell(shop.sandbox, `${manager} install --ignore-scripts`, { folder });
+      files[lockfile] = readFileSync(join(folder, lockfile));
+      const test = "cmp schema node_modules/generator/generated";
+      const ready = await prepared(files, { shop, overrides: { test } });
 
-    if (npmrc) return expect(await checked(ready, { wanted: "shared" })).toBe("passed");
-    expect(await statusOfNext()).toBe("passed");
-    shop.time += 7 * DAY;
-    expect(await statusOfNext()).toBe("failed");
-  });
+      expect(await checked(ready, { schema: "new" })).toBe("passed");
+      const installs = join(shop.cacheDir, "builds/widget/installs");
+      expect(readdirSync(installs).map((name) => readdirSync(join(installs, name)))).toEqual([["node_modules"]]);
+      if (manager === "yarn") return;
+      const broken = await prepareBase(shop, { ...ready.project, revision: changeTo(ready.project, { schema: null }) });
+      expect(broken.results[0]).toMatchObject({ role: "setup", status: "failed" });
+    },
+  );
 
-test("an install is shared only where the lockfile alone decides what is unpacked", async () => {
+testWith("bwrap", "npm")("with no lockfile, bases share one week's versions", async () => {
+  const { "package-lock.json": _, ...files } = withPackedDependencies({}, { library: { files: { word: "packed" } } });
+  const test = "cmp wanted node_modules/library/word && test -e package-lock.json";
+  const { shop, project } = await prepared({ ...files, wanted: "packed" }, { overrides: { test } });
+  const installs = join(shop.cacheDir, "builds/widget/installs");
+  writeFiles(join(installs, readdirSync(installs)[0]), { "node_modules/library/word": "shared" });
+  const next = { ...project, revision: changeTo(project, { wanted: "shared" }) };
+  const statusOfNext = async () => (await prepareBase(shop, next)).results.at(-1).status;
+
+  expect(await statusOfNext()).toBe("passed");
+  shop.time += 7 * DAY;
+  expect(await statusOfNext()).toBe("failed");
+});
+
+test("an install is shared only where manifests and lockfile decide what is unpacked", async () => {
   const locked = (packages) => ({ "package.json": "{}", "package-lock.json": JSON.stringify({ packages }) });
   const plain = locked({ "node_modules/a": { resolved: "https://registry.example/a.tgz" } });
   const cases = {
@@ -151,7 +170,14 @@ test("an install is shared only where the lockfile alone decides what is unpacke
     sibling: locked({ "../a": {}, "node_modules/a": { link: true } }),
     folder: locked({ "node_modules/a": { resolved: "file:a" } }),
     tracked: { ...plain, "node_modules/a/index.js": "" },
-    unlocked: { "package.json": "{}" },
+    unlocked: { "package.json": "{}", ".npmrc": "package-lock=false" },
+    pnpm: { "package.json": "{}", "pnpm-lock.yaml": "a: {resolution: {integrity: sha512-a}}" },
+    pnpmGit: { "pnpm-lock.yaml": "a: {resolution: {tarball: https://codeload.example/a/tar.gz/1}}" },
+    pnpmPatch: { "pnpm-lock.yaml": "patchedDependencies: {a: 1}" },
+    pnpmHook: { "pnpm-lock.yaml": "a:", ".pnpmfile.cjs": "" },
+    pnpmScript: { "pnpm-lock.yaml": "a:", "m/package.json": '{"scripts":{"prepublish":"a"}}' },
+    yarnGit: { "yarn.lock": '# yarn lockfile v1\na:\n  resolved "git+https://example.org/a.git#1"' },
+    berry: { "yarn.lock": "__metadata:" },
   };
   const files = Object.entries(cases).flatMap(([dir, each]) =>
     Object.entries(each).map(([path, text]) => [`${dir}/${path}`, text]),
@@ -169,6 +195,9 @@ test("an install is shared only where the lockfile alone decides what is unpacke
     null,
     null,
   ]);
+  const others = Object.keys(cases).flatMap((dir) => ["pnpm install", "yarn"].map((command) => [dir, command]));
+  const halves = await Array.fromAsync(others, ([dir, command]) => split(dir, command));
+  expect(others.filter((_, at) => halves[at])).toEqual([["pnpm", "pnpm install"]]);
   const { isWhole } = (await split("unlocked", "npm install")).unpinned;
   const unpacked = [plain, cases.git, cases.sibling, {}].map((each) => isWhole(() => each["package-lock.json"] ?? ""));
   expect(unpacked).toEqual([true, false, false, false]);

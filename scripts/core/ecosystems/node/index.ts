@@ -14,6 +14,18 @@ import { tools } from "./tools.ts";
 const isTest = (path: string): boolean =>
   /\.[cm]?[jt]sx?$/.test(path) && (looksLikeTest(path) || /\.test-d\.ts$/.test(path));
 
+/**
+ * Left to itself, pnpm passes over a store on another mount, such as an overlay, and downloads all again. It would also
+ * keep there what one commit's install scripts built. It reads the first prefix up to version 10, and then the second.
+ */
+const pnpmEnv = (cache: string): Record<string, string> =>
+  Object.fromEntries(
+    ["npm_config", "pnpm_config"].flatMap((prefix) => [
+      [`${prefix}_store_dir`, `${cache}/data/pnpm/store`],
+      [`${prefix}_side_effects_cache`, "false"],
+    ]),
+  );
+
 export const node: Ecosystem = {
   name: "node",
   order: 20,
@@ -21,7 +33,7 @@ export const node: Ecosystem = {
   lockfiles: Object.keys(LOCKFILES),
   sources: /\.([cm]?[jt]sx?|vue|svelte)$|(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml)$/,
   litter: ["node_modules", ".eslintcache"],
-  env: (cache) => ({
+  env: (cache, _siblings, lockfiles) => ({
     npm_config_cache: `${cache}/npm`,
     // Outside the cache, so that a run which fetches nothing leaves that as it was.
     npm_config_logs_dir: `${cache}/../npm-logs`,
@@ -29,6 +41,8 @@ export const node: Ecosystem = {
     npm_config_audit: "false",
     npm_config_fund: "false",
     XDG_DATA_HOME: `${cache}/data`,
+    // Only then, since npm warns of settings that it does not know.
+    ...(lockfiles.some((path) => path.endsWith("pnpm-lock.yaml")) && pnpmEnv(cache)),
     YARN_CACHE_FOLDER: `${cache}/yarn`,
     YARN_GLOBAL_FOLDER: `${cache}/yarn-global`,
     BUN_INSTALL_CACHE_DIR: `${cache}/bun`,
