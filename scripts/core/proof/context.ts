@@ -44,7 +44,7 @@ export interface Overrides {
 /** Another repository of the org, served read-only so that this one builds. */
 export interface Sibling<Commit = Revision> {
   name: string;
-  /** Its owner on GitHub. Without one it serves path dependencies only. */
+  /** Its owner on GitHub. Without one only its default branch is served, by path or as a submodule. */
   org?: string;
   /** Its default branch, in its mirror. */
   revision: Commit;

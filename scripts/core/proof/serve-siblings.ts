@@ -35,7 +35,11 @@ export async function serveSiblings(
   let config = '[protocol "file"]\nallow = always\n[uploadpack]\nallowAnySHA1InWant = true\n';
   for (const { name, org, revision } of siblings) {
     await cloneAt(cacheDir, revision, join(folder, "src", name));
-    if (!org) continue;
+    if (!org) {
+      // Where a submodule's `../NAME` leads from the clone's origin. The owner's other branches stay out of sight.
+      config += redirects(`https://github.com/local/${name}`, join(inside, "src", name));
+      continue;
+    }
     const mirror = join(folder, MIRRORS, `${name}.git`);
     const refs = await git(revision.gitDir, [
       "for-each-ref",

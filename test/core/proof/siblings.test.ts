@@ -104,13 +104,22 @@ testWith("bwrap")("a working copy can still read a sibling that has moved on, an
   expect((await runIn(shop, copy, script)).output).toBe("2\n3\n");
 });
 
-testWith("bwrap")("a submodule that is a sibling is checked out", async () => {
-  const siblings = core();
-  const folder = makeRepository({
-    ".gitmodules": '[submodule "c"]\npath = c\nurl = https://github.com/acme/core.git\n',
+for (const [org, url] of [
+  ["acme", "https://github.com/acme/core.git"],
+  [undefined, "../core"],
+])
+  testWith("bwrap")(`a submodule that is a sibling is checked out from ${url}`, async () => {
+    const siblings = core().map((each) => ({ ...each, org }));
+    const folder = makeRepository({ ".gitmodules": `[submodule "c"]\npath = c\nurl = ${url}\n` });
+    ownerGit(folder, "update-index", "--add", "--cacheinfo", `160000,${siblings[0].revision.sha},c`);
+    ownerGit(folder, "commit", "-qm", "Add core");
+    const project = {
+      ...projectOf({ a: "" }, { test: "grep NEW c/src/lib.rs" }, siblings),
+      org,
+      revision: headOf(folder),
+    };
+    expect((await prepareBase(workshop(), project)).results).toMatchObject([
+      { status: "passed" },
+      { status: "passed" },
+    ]);
   });
-  ownerGit(folder, "update-index", "--add", "--cacheinfo", `160000,${siblings[0].revision.sha},c`);
-  ownerGit(folder, "commit", "-qm", "Add core");
-  const project = { ...projectOf({ a: "" }, { test: "grep NEW c/src/lib.rs" }, siblings), revision: headOf(folder) };
-  expect((await prepareBase(workshop(), project)).results).toMatchObject([{ status: "passed" }, { status: "passed" }]);
-});
