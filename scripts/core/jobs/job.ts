@@ -4,7 +4,7 @@ import type { Revision } from "../../base/git/revision.ts";
 import type { Bundled } from "../../base/git/take-change.ts";
 import type { AgentOutcome, AgentRun } from "../agents/agent.ts";
 import type { ChecksResult } from "../proof/check-result.ts";
-import type { Base, BaseReport, Fix, Limits, Project, Unusable } from "../proof/context.ts";
+import type { Base, BaseReport, Fix, Limits, Project, Sibling, Unusable } from "../proof/context.ts";
 import type { Claims } from "../proof/proof.ts";
 import type { RecipeOffer, Replay } from "../proof/written-recipe.ts";
 import type { Probed, Proof } from "../task/proof.ts";
@@ -121,8 +121,8 @@ export interface Caller {
 /** It throws a Problem where the machine is at fault, and a Wait when it is told to stop. */
 export type Runner = <K extends JobKind>(job: Job<string, K>, limits: Limits, caller: Caller) => Promise<JobResult<K>>;
 
-/** `repo` is the name of the commit's repository. */
-type Rename<A, B> = (commit: A, repo: string, isSibling?: boolean) => B;
+/** `repo` is the name of the commit's repository. `sibling` is given if the job only needs that. */
+type Rename<A, B> = (commit: A, repo: string, sibling?: Sibling<A>) => B;
 
 /** The same job with each of its commits named in another way. */
 export function mapCommits<A, B, K extends JobKind>(job: Job<A, K>, to: Rename<A, B>): Job<B, K>;
@@ -133,7 +133,7 @@ export function mapCommits<A, B>(job: Job<A>, to: Rename<A, B>): Job<B> {
   });
   const project = (each: Project<A>): Project<B> => ({
     ...repo(each),
-    siblings: each.siblings.map((sibling) => ({ ...sibling, revision: to(sibling.revision, sibling.name, true) })),
+    siblings: each.siblings.map((sibling) => ({ ...sibling, revision: to(sibling.revision, sibling.name, sibling) })),
   });
   const base = <T extends { project: Project<A> }>(each: T): Omit<T, "project"> & { project: Project<B> } => ({
     ...each,
@@ -176,7 +176,7 @@ export function mapCommits<A, B>(job: Job<A>, to: Rename<A, B>): Job<B> {
 /** The repositories that a job is about, which their siblings are not. */
 export function reposIn(job: Job<unknown>): readonly string[] {
   const repos = new Set<string>();
-  mapCommits(job, (_, repo, isSibling) => isSibling || repos.add(repo));
+  mapCommits(job, (_, repo, sibling) => sibling ?? repos.add(repo));
   return [...repos];
 }
 

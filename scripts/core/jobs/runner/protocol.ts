@@ -35,7 +35,7 @@ const Sha = z.string().regex(/^[0-9a-f]{40}$/);
 export const Offered = z.object({
   repo: z.string().regex(/^(?!\.\.?$)[^/\0]+$/),
   sha: Sha,
-  /** A sibling is served with all of its branches and tags. */
+  /** A sibling on GitHub is served with all of its branches and tags. */
   whole: z.boolean(),
   /** It is not in the tick's mirror, but in a repository that borrows from that. */
   unpublished: z.boolean(),

@@ -94,7 +94,11 @@ export async function leaseRunner(harness: Harness, command: string, job: Job<un
 
 function offersFor(job: Job<string>, caller: Caller): Promise<Offered[]> {
   const named = new Map<string, { repo: string; sha: string; whole: boolean }>();
-  mapCommits(job, (sha, repo, whole = false) => named.set(`${repo} ${sha} ${whole}`, { repo, sha, whole }));
+  mapCommits(job, (sha, repo, sibling) => {
+    // Without an org, the other branches are the owner's unpushed ones, which no job is shown.
+    const whole = Boolean(sibling?.org);
+    named.set(`${repo} ${sha} ${whole}`, { repo, sha, whole });
+  });
   return Array.fromAsync(named.values(), ({ repo, sha, whole }) =>
     offer(repo, { gitDir: caller.gitDirOf(repo, sha), sha }, whole),
   );

@@ -131,6 +131,16 @@ test("a runner is sent only what it lacks, follows the tags, mends a damaged mir
   expect(kept(far.home, "mirrors/*")).toEqual([]);
 });
 
+test("without an org, a runner gets none of the owner's own branches of a repository that another needs", async () => {
+  const harness = await onRunner();
+  const core = projectOf({ a: "1" });
+  ownerGit(core.revision.gitDir, "branch", "unpushed", changeTo(core, { a: "2" }).sha);
+  await checkBase(harness, projectOf({ b: "" }, {}, [{ name: "core", revision: core.revision }]));
+  await closeRunners(harness);
+  const held = kept(harness.home, "mirrors/*").map((mirror) => ownerGit(mirror, "rev-list", "--all", "--count").trim());
+  expect(held).toEqual(["1", "1"]);
+});
+
 test("a change is compared with the base as it goes on its own machine, not on the one that checked it first", async () => {
   const machineWith = (linter) =>
     onRunner({}, { home: writeFiles(scratch(), { ".local/bin/linter": `#!/bin/sh\n${linter}` }) });
