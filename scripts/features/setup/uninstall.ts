@@ -11,6 +11,7 @@ import { paint } from "../../base/terminal/terminal.ts";
 import { count, paragraphs, plain } from "../../base/text/text.ts";
 import { FORGES, forgeOf } from "../../core/forges/forges.ts";
 import { openStore } from "../../core/harness/open-store.ts";
+import { runnersIn } from "../../core/jobs/place.ts";
 import { LANES } from "../../core/schedule/acts.ts";
 import { pause } from "../../core/schedule/pause.ts";
 import { liveTasks } from "../../core/task/store.ts";
@@ -72,6 +73,10 @@ async function windDown(settings: Settings): Promise<{ done: string[]; left: Lef
       ...onDisk("The caches", [CACHE_DIR], ["chmod", "-R", "u+w"]).map((left) => ({
         ...left,
         how: `${left.how} && ${quote(["rm", "-r", CACHE_DIR])}`,
+      })),
+      ...runnersIn(settings).map((command) => ({
+        what: `The code and caches on the runner \`${command}\``,
+        how: "There: chmod -R u+w ~/.cache/heartbeat/runner && rm -r ~/.cache/heartbeat/runner. Then take this machine's access away.",
       })),
       ...state,
       ...onDisk(
