@@ -9,6 +9,7 @@ import { tail } from "../../base/text/text.ts";
 import { MINUTE } from "../../base/time/time.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import { entryAt } from "./sandbox/untrusted-folder.ts";
+import type { WorkingCopy } from "./working-copy.ts";
 
 const MAX_BUNDLE_MB = 50;
 
@@ -33,7 +34,7 @@ git bundle create -q "$2" "$1..${CHANGE_REF}"`;
  */
 export async function bundleChange(
   sandbox: Sandbox,
-  { folder, cwd }: { folder: string; cwd: string },
+  { folder, cwd, mounts = [] }: Pick<WorkingCopy, "folder" | "cwd" | "mounts">,
   parent: Revision,
 ): Promise<Bundled> {
   if (entryAt(folder, join(cwd, ".git")) !== "folder")
@@ -45,7 +46,8 @@ export async function bundleChange(
       argv: ["sh", "-c", BUNDLE, "sh", parent.sha, join(sandbox.inside(folder), name)],
       folder,
       cwd,
-      mounts: [await lend(parent)],
+      // git looks into each submodule, which may borrow a sibling's history.
+      mounts: [...new Set([await lend(parent), ...mounts])],
       env: gitEnv(SCRATCH_IDENTITY),
       network: { registries: false },
       timeoutMs: 5 * MINUTE,

@@ -11,6 +11,7 @@ import { prove } from "../proof/proof.ts";
 import { publicApiChange } from "../proof/public-api.ts";
 import { runChecks } from "../proof/run-checks.ts";
 import { runIn } from "../proof/run-command.ts";
+import { earlierHistories } from "../proof/serve-siblings.ts";
 import { replay } from "../proof/written-recipe.ts";
 import { findFixes } from "../sources/fixers/find-fixes.ts";
 import { regenerate } from "../sources/fixers/regenerate.ts";
@@ -110,13 +111,14 @@ const HANDLERS: { [K in JobKind]: (context: JobContext, job: Job<Revision, K>) =
     const { folder, cwd } = await openCopy(context, job.copy);
     return Object.fromEntries(job.paths.map((path) => [path, readWithin(folder, join(cwd, path))]));
   },
-  change: async (context, { copy: { name, base } }) =>
-    savedChange(context.cacheDir, name) ??
-    bundleChange(
-      context.sandbox,
-      { folder: folderOfCopy(context, name), cwd: cloneOf(base.project) },
-      base.project.revision,
-    ),
+  async change(context, { copy: { name, base } }) {
+    const saved = savedChange(context.cacheDir, name);
+    if (saved) return saved;
+    const [folder, { siblings, revision }] = [folderOfCopy(context, name), base.project];
+    const lent = await Array.fromAsync(siblings, (each) => lend(each.revision));
+    const mounts = [...lent, ...(await earlierHistories(siblings, folder))];
+    return bundleChange(context.sandbox, { folder, cwd: cloneOf(base.project), mounts }, revision);
+  },
   discard: (context, { name }) => removeCopy(context.cacheDir, folderOfCopy(context, name)).then(() => null),
   async feature(context, { name, orders, copy, project }) {
     const known = featureJobs.all().find((each) => each.name === name);

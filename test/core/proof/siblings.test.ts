@@ -1,13 +1,15 @@
 import { expect, test } from "bun:test";
-import { prepareBase } from "../../../scripts/core/proof/base.ts";
+import { checkBase } from "../../../scripts/core/cycle/base.ts";
+import { runJob } from "../../../scripts/core/jobs/run-job.ts";
 import { openWorkingCopy, workingCopyAt } from "../../../scripts/core/proof/lay-out.ts";
 import { remoteReader } from "../../../scripts/core/proof/remote-workflows.ts";
 import { runIn } from "../../../scripts/core/proof/run-command.ts";
 import { detectSiblings } from "../../../scripts/core/proof/siblings.ts";
 import { testWith } from "../../support/needs.ts";
 import { commitFiles, makeRepository, ownerGit } from "../../support/repository.ts";
+import { onRunner } from "../../support/runner.ts";
 import { scratch } from "../../support/scratch.ts";
-import { crate, headOf, PLACES, packageJson, prepared, projectOf, statuses, workshop } from "./bench.ts";
+import { crate, headOf, PLACES, packageJson, prepared, projectOf, statuses } from "./bench.ts";
 
 const NAMES = ["core", "core-utils", "site", "widget"];
 
@@ -108,18 +110,23 @@ for (const [org, url] of [
   ["acme", "https://github.com/acme/core.git"],
   [undefined, "../core"],
 ])
-  testWith("bwrap")(`a submodule that is a sibling is checked out from ${url}`, async () => {
-    const siblings = core().map((each) => ({ ...each, org }));
-    const folder = makeRepository({ ".gitmodules": `[submodule "c"]\npath = c\nurl = ${url}\n` });
-    ownerGit(folder, "update-index", "--add", "--cacheinfo", `160000,${siblings[0].revision.sha},c`);
-    ownerGit(folder, "commit", "-qm", "Add core");
-    const project = {
-      ...projectOf({ a: "" }, { test: "grep NEW c/src/lib.rs" }, siblings),
-      org,
-      revision: headOf(folder),
-    };
-    expect((await prepareBase(workshop(), project)).results).toMatchObject([
-      { status: "passed" },
-      { status: "passed" },
-    ]);
-  });
+  testWith("bwrap")(
+    `a submodule that is a sibling is checked out from ${url}, and a change beside it is read`,
+    async () => {
+      const siblings = core().map((each) => ({ ...each, org }));
+      const folder = makeRepository({ ".gitmodules": `[submodule "c"]\npath = c\nurl = ${url}\n` });
+      ownerGit(folder, "update-index", "--add", "--cacheinfo", `160000,${siblings[0].revision.sha},c`);
+      ownerGit(folder, "commit", "-qm", "Add core");
+      const project = {
+        ...projectOf({ a: "" }, { test: "grep NEW c/src/lib.rs" }, siblings),
+        org,
+        revision: headOf(folder),
+      };
+      const harness = await onRunner({ RUNNER_CMD: "" });
+      const base = await checkBase(harness, project);
+      expect(base.results).toMatchObject([{ status: "passed" }, { status: "passed" }]);
+      const copy = { name: "work", base, revision: project.revision };
+      await runJob(harness, { is: "command", copy, command: "touch new", timeoutMs: 60_000 });
+      expect(await runJob(harness, { is: "change", copy })).toEqual({ bundle: expect.any(String) });
+    },
+  );
