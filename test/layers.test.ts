@@ -113,3 +113,14 @@ test("every path that the architecture page names is there", () => {
   expect(lasting.length).toBeGreaterThan(30);
   expect(lasting.filter((path) => !existsSync(join(SCRIPTS, path.startsWith("test/") ? ".." : "", path)))).toEqual([]);
 });
+
+test("a quiet tick loads few libraries, and no task's schema", () => {
+  const loaded = new Set(["heartbeat.ts", "commands/tick.ts", "features/watch/acts/health.ts"]);
+  const transpiler = new Bun.Transpiler({ loader: "ts" });
+  for (const path of loaded)
+    for (const { kind, path: name } of transpiler.scanImports((SOURCES[path] ?? "").replace(/^#!.*/, "")))
+      if (kind === "import-statement") loaded.add(name.startsWith(".") ? join(dirname(path), name) : name);
+  const libraries = [...loaded].filter((name) => !/^(node|bun):|\.\w+$/.test(name));
+  expect(libraries.sort()).toEqual(["p-limit", "shell-quote", "smol-toml", "zod"]);
+  expect(loaded).not.toContain("core/task/task.ts");
+});

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { oneLine } from "../text/text.ts";
+
+/** A quiet tick matches no glob. */
+const picomatch = (): typeof import("picomatch") => require("picomatch");
 
 /** What no change may touch: CI, code ownership and agent configuration. */
 const PROTECTED = [
@@ -21,14 +23,17 @@ export function matchesGlobs(globs: readonly string[]): (path: string) => boolea
     // Brackets are also part of real names, as in `app/(auth)/[user-id]`.
     .flatMap((glob) => [glob, glob.replace(/(?<!\\)[()[\]]/g, "\\$&")])
     .flatMap((glob) => (glob ? [glob, `${glob}/**`] : "**"));
-  const matches = picomatch([...new Set(all)], { dot: true, nocase: true });
+  const matches = picomatch()([...new Set(all)], { dot: true, nocase: true });
   // picomatch's `**` stops at a line break, which a file's name may hold.
   return (path) => matches(path.normalize().replace(/[\n\r\u2028\u2029]/g, " "));
 }
 
+/** By their globs. One costs far more to make than to use, and an org has few. */
+const protections = new Map<string, (path: string) => boolean>();
+
 /** A test for what no change may touch. `protect` holds further globs. */
 export const protection = (protect: readonly string[]): ((path: string) => boolean) =>
-  matchesGlobs([...PROTECTED, ...protect]);
+  protections.getOrInsertComputed(JSON.stringify(protect), () => matchesGlobs([...PROTECTED, ...protect]));
 
 export const isProtected = (path: string, protect: readonly string[]): boolean => protection(protect)(path);
 
@@ -71,4 +76,4 @@ export function pathsOverlap(a: readonly string[], b: readonly string[]): boolea
 
 /** Whether a name or a path matches one of these globs, just as they are written. */
 export const matchesAny = (name: string, globs: readonly string[]): boolean =>
-  picomatch.isMatch(name, globs.filter(Boolean), { nocase: true, dot: true });
+  picomatch().isMatch(name, globs.filter(Boolean), { nocase: true, dot: true });

@@ -77,7 +77,9 @@ export async function tryGit(
     timeout: 20 * MINUTE,
     maxBuffer,
   });
-  const [stdout, stderr, exit] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  // Bun reads the pipes meanwhile. Asked for any sooner, each would get a buffer of 256 KB.
+  const exit = await child.exited;
+  const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr.text()]);
   if (exit === 0 || Buffer.byteLength(stdout) < maxBuffer) return { exit, stdout, stderr };
   if (options.enoughBytes) return { exit: 0, stdout, stderr };
   throw new Problem(

@@ -73,6 +73,8 @@ export async function lend(revision: Revision): Promise<string> {
       if (countPacks(fresh) > MAX_PACKS)
         await git(fresh, ["repack", "-dnq", "--geometric=2", "--no-write-bitmap-index"], { env: { GIT_DIR: "." } });
     });
+    // By the same clock as its ancestor, since the kernel's own lags and would make it seem the older.
+    touch(folder);
     // Another job may be dropping the same ones.
     await dropUnused(lent).catch(() => {});
   }

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
+import { ownGitDir } from "./find-repos.ts";
 import { blameTheForge, initBare, type Remote, resolveCommit, tryGit } from "./git.ts";
 import { damagedFileIn } from "./integrity.ts";
 import { lendFirstPack } from "./lend.ts";
+import { looseRef, tipsIn, tipsOnDisk } from "./ref-files.ts";
 import { fetchFrom, tryRemote } from "./remote.ts";
 import type { Revision } from "./revision.ts";
 
@@ -22,6 +24,10 @@ export function dropMirror(gitDir: string): void {
   for (const path of [join(gitDir, "refs"), gitDir]) rmSync(path, { recursive: true, force: true });
 }
 
+/** The commit of a branch, once git has checked that the mirror holds it. */
+const justFetched = async (gitDir: string, ref: string): Promise<string | null> =>
+  looseRef(gitDir, ref) ?? resolveCommit(gitDir, ref);
+
 /** The default branch is fetched first and alone, so that clones can share its pack. */
 async function create(gitDir: string, remote: Remote, branch: string): Promise<void> {
   dropMirror(gitDir);
@@ -30,13 +36,25 @@ async function create(gitDir: string, remote: Remote, branch: string): Promise<v
   const { exit, stderr } = await tryRemote(gitDir, remote, fetch, [`+${ref}:${ref}`], { config: CONFIG, env });
   // An empty repository has no such branch, and the next fetch tells of any other trouble.
   if (exit !== 0) return blameTheForge(stderr);
-  const sha = await resolveCommit(gitDir, ref);
+  const sha = await justFetched(gitDir, ref);
   if (sha) await lendFirstPack({ gitDir, sha });
 }
 
+/** Whether the remote is a folder whose branches and tags the mirror has, all of them and no others. */
+async function isLevel(gitDir: string, { url }: Remote): Promise<boolean> {
+  const source = isAbsolute(url) && ownGitDir(url);
+  const theirs = source && tipsOnDisk(source);
+  if (!theirs || !Bun.deepEquals(theirs, tipsOnDisk(gitDir))) return false;
+  // To give its type, git has to find each object.
+  const list = ["for-each-ref", "--format=%(objectname) %(refname) %(objecttype)"];
+  const { exit, stdout } = await tryGit(gitDir, list, { config: CONFIG, env });
+  return exit === 0 && Bun.deepEquals(theirs, tipsIn(stdout));
+}
+
 async function fetchAll(gitDir: string, remote: Remote, branch: string): Promise<void> {
-  if (!existsSync(join(gitDir, "refs"))) await create(gitDir, remote, branch);
-  const { exit, stderr } = await tryRemote(gitDir, remote, ["fetch", "-q", ...FLAGS], REFS, { config: CONFIG, env });
+  // git would start a process only to learn that there are too few packs.
+  const fetch = ["fetch", "-q", ...FLAGS, ...(needsRepacking(gitDir) ? [] : ["--no-auto-gc"])];
+  const { exit, stderr } = await tryRemote(gitDir, remote, fetch, REFS, { config: CONFIG, env });
   if (exit !== 0) {
     blameTheForge(stderr);
     // Only the holder of the work lane writes here, so any lock was left by a kill.
@@ -45,7 +63,6 @@ async function fetchAll(gitDir: string, remote: Remote, branch: string): Promise
       await create(gitDir, remote, branch);
     await fetchFrom(gitDir, remote, FLAGS, REFS, { config: CONFIG, env });
   }
-  rewrite(join(gitDir, "HEAD"), `ref: refs/heads/${branch}\n`);
 }
 
 const holds = (path: string, text: string): boolean => existsSync(path) && readFileSync(path, "utf8") === text;
@@ -66,12 +83,15 @@ export async function updateMirror(
   source: { remote: () => Promise<Remote>; branch: string; stamp: string; trustStamp: boolean },
 ): Promise<Revision | null> {
   const [stampFile, stamp] = [join(gitDir, "heartbeat-stamp"), `${source.branch} ${source.stamp}`];
-  const head = (): Promise<string | null> => resolveCommit(gitDir, `refs/heads/${source.branch}`);
-  let sha = source.trustStamp && holds(stampFile, stamp) ? await head() : null;
+  const ref = `refs/heads/${source.branch}`;
+  let sha = source.trustStamp && holds(stampFile, stamp) ? await resolveCommit(gitDir, ref) : null;
   if (!sha) {
-    await fetchAll(gitDir, await source.remote(), source.branch);
+    const remote = await source.remote();
+    if (!existsSync(join(gitDir, "refs"))) await create(gitDir, remote, source.branch);
+    if (!(await isLevel(gitDir, remote))) await fetchAll(gitDir, remote, source.branch);
+    rewrite(join(gitDir, "HEAD"), `ref: ${ref}\n`);
     rewrite(stampFile, stamp);
-    sha = await head();
+    sha = await justFetched(gitDir, ref);
   }
   return sha ? { gitDir, sha } : null;
 }

@@ -8,7 +8,8 @@ interface Node {
 
 /** Where GitHub will surely see code, and where HTML. `without` names constructs that will have been escaped. */
 export function spansOf(markdown: string, without: string[] = []): { code: Span[]; html: Span[] } {
-  // Loaded here, since a quiet tick parses no markdown.
+  // Code and HTML begin with one of these, and plain sentences need no parser.
+  if (!/[`<\t]|~~~| {4}/.test(markdown)) return { code: [], html: [] };
   const { fromMarkdown }: typeof import("mdast-util-from-markdown") = require("mdast-util-from-markdown");
   const hasTable = /^[ >]*\|?[ :]*-+[ :]*(\|[ :|-]*)$|^[ >]*\|[ :-]+$/m.test(markdown);
   // A table's cells and a bare link are split off before code is looked for, so there it may not be code.

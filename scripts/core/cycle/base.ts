@@ -1,5 +1,6 @@
 import { resolveCommit } from "../../base/git/git.ts";
 import { protectedAt } from "../../base/git/guides.ts";
+import { mayHaveRef } from "../../base/git/ref-files.ts";
 import type { Revision } from "../../base/git/revision.ts";
 import { logEvent } from "../../base/state/events.ts";
 import type { Harness } from "../harness/harness.ts";
@@ -164,7 +165,8 @@ export function baseFor({ breakage }: Task, base: Base | Unusable): Base | Unusa
 
 /** Why no branch of heartbeat's could be made in a repository, going by its mirror. It is asked before anything is spent. */
 export async function branchNameClash({ gitDir }: Revision): Promise<string | null> {
-  return (await resolveCommit(gitDir, "refs/heads/heartbeat"))
+  const ref = "refs/heads/heartbeat";
+  return mayHaveRef(gitDir, ref) && (await resolveCommit(gitDir, ref))
     ? "It has a branch named `heartbeat`, so git can make no `heartbeat/...` branch there. Rename that branch."
     : null;
 }

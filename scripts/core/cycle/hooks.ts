@@ -1,6 +1,8 @@
 import type { z } from "zod";
 import { extensionPoint } from "../../base/extensions.ts";
+import type { Settings } from "../../base/settings/settings.ts";
 import type { Soul } from "../../base/settings/souls.ts";
+import type { Store } from "../../base/state/store.ts";
 import type { Repo } from "../forges/forge.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { Task } from "../task/task.ts";
@@ -32,3 +34,6 @@ export const afterTaskStep = extensionPoint<(harness: Harness) => Promise<void>>
 
 /** Called once the tasks agree with the forge. Gives lines for the report. */
 export const afterReconcile = extensionPoint<(harness: Harness, org: readonly Repo[]) => Promise<string[]>>();
+
+/** Says how many pull requests the owner can keep up with, beside these tasks in flight. It can only lower the cap. */
+export const reviewBudgets = extensionPoint<(store: Store, settings: Settings, inFlight: readonly Task[]) => number>();

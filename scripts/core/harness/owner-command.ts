@@ -20,13 +20,13 @@ export async function runBriefly(
   const began = performance.now();
   const limits = { timeout: timeoutMs, killSignal: "SIGKILL", maxBuffer: MAX_BYTES } as const;
   const child = Bun.spawn(argv, { cwd, env, stdin: "ignore", stderr: "pipe", detached: true, ...limits });
-  const output = Promise.all([child.stdout.text(), child.stderr.text()]);
   const exit = await child.exited;
   kill(-child.pid);
   if (child.signalCode && performance.now() - began >= timeoutMs - 5)
     return { fault: `did not finish within ${formatDuration(timeoutMs)}` };
   // Something that it started in a session of its own may still hold the pipes.
   const late = new Promise<[string, string]>((resolve) => setTimeout(resolve, 2000, ["", ""]).unref());
+  const output = Promise.all([child.stdout.text(), child.stderr.text()]);
   const [stdout, stderr] = await Promise.race([output, late]);
   if (stdout.length + stderr.length >= MAX_BYTES) return { fault: "printed without end" };
   return exit === 0 ? { stdout } : { fault: `exited with ${exit}${stderr.trim() ? `: ${oneLine(stderr)}` : ""}` };

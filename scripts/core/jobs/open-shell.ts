@@ -35,7 +35,7 @@ function scriptFor({ argv, cwd, env, path }: ShellStep, mark: string): string {
   const search = [...path.map(word), env.PATH === undefined ? '"$PATH"' : word(env.PATH)].join(":");
   return `{
 if [ "$step_relay" ]; then kill $step_relay; wait $step_relay 2>/dev/null; cat <&4 >/dev/null 2>&1 3>&- & fi
-step_pipe=$(mktemp -u) && mkfifo "$step_pipe" || exit 125
+step_pipe=\${TMPDIR:-/tmp}/step.${crypto.randomUUID()}; mkfifo "$step_pipe" || exit 125
 printf '\\n%s\\n' '${mark} begins'
 cat "$step_pipe" 3>&- 4<&- & step_relay=$!
 exec 3>"$step_pipe" 4<"$step_pipe"

@@ -1,6 +1,6 @@
-import { extensionPoint } from "../../base/extensions.ts";
 import type { Settings } from "../../base/settings/settings.ts";
 import type { Store } from "../../base/state/store.ts";
+import { reviewBudgets } from "../cycle/hooks.ts";
 import { isInFlight, type Task, type Topic } from "../task/task.ts";
 
 /** The most pull requests that may be open, in all and in one repository. A task that waits to be built counts as one. */
@@ -8,9 +8,6 @@ export interface Caps {
   open: number;
   perRepo: number;
 }
-
-/** Says how many pull requests the owner can keep up with, beside these tasks in flight. It can only lower the cap. */
-export const reviewBudgets = extensionPoint<(store: Store, settings: Settings, inFlight: readonly Task[]) => number>();
 
 /** The caps in the settings, which are all that the owner's requests have to meet. */
 export const capsOf = (settings: Settings): Caps => ({

@@ -3,7 +3,7 @@ import type { Harness } from "../harness/harness.ts";
 import { currentFocus, type Focus } from "../org/focus.ts";
 import { privateNamesIn } from "../org/privacy.ts";
 import type { Task } from "../task/task.ts";
-import type { Subject } from "./lessons.ts";
+import type { Subject } from "./hooks.ts";
 
 const HOW_TO_READ =
   "This is what the owner wants looked at for now. It adds to the standards and replaces none of them. Work that answers it is wanted, and other work is no worse for it. It is no reason to widen a change beyond its topic.";

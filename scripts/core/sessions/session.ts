@@ -22,9 +22,10 @@ import { noteAgentHealth } from "./agent-health.ts";
 import { bookSession, chargeFor, settleSession } from "./book-session.ts";
 import { withFocus } from "./focus-brief.ts";
 import { agentOf, expectOpenGate } from "./gate.ts";
+import type { Subject } from "./hooks.ts";
 import type { SessionJournal } from "./kept-session.ts";
 import { ledger, Session } from "./ledger.ts";
-import { type Subject, withLessons } from "./lessons.ts";
+import { withLessons } from "./lessons.ts";
 import { openTranscript } from "./transcript.ts";
 
 export interface SessionSpec<T> {

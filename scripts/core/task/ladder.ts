@@ -1,4 +1,4 @@
-import { isRequest, type Task } from "./task.ts";
+import type { Task } from "./task.ts";
 
 /** The retry ladder: a first attempt, a retry, another approach, and then the owner. */
 export const MAX_ATTEMPTS = 3;
@@ -9,10 +9,3 @@ export const MAX_ANSWERS = 6;
 
 /** The second attempt carries on from the first: the same worker, base, plan and working copy. */
 export const isRetry = (task: Task): boolean => task.failures.length === 1;
-
-/** Whether this attempt is worth three more sessions: the ladder's other approach, or a large request with no plan. */
-export function needsDebate(task: Task): boolean {
-  if (task.fixer) return false;
-  if (task.failures.length === MAX_ATTEMPTS - 1) return true;
-  return task.size === "large" && isRequest(task) && !(isRetry(task) && task.plan);
-}

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { type Binding, later } from "./expressions.ts";
-import { type Fields, fields, items } from "./parse.ts";
+import { type Fields, fields, items } from "./fields.ts";
 
 /** The repository that a workflow is read for. */
 export interface Repository {

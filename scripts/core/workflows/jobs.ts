@@ -16,8 +16,8 @@ import {
   textOf,
   type Value,
 } from "./expressions.ts";
+import { type Fields, fields, items } from "./fields.ts";
 import { matrixRows } from "./matrix.ts";
-import { type Fields, fields, items, parseFile } from "./parse.ts";
 import { addSteps, BASH, needOf, type Steps } from "./steps.ts";
 
 /** One row of one job, as a pull request would start it. */
@@ -103,7 +103,7 @@ export async function readJobs(tree: Tree, repository: Repository, readRemote: R
       depth: 0,
     };
     try {
-      const workflow = parseFile("workflow", path, yaml);
+      const workflow = (await import("./parse.ts")).parseFile("workflow", path, yaml);
       for (const { event, ...trigger } of triggersOf(workflow, repository.defaultBranch)) {
         // A job that both events start is taken as the pull request's.
         const [taken, more] = [new Set(jobs.map(({ source }) => source)), [] as CiJob[]];
@@ -195,7 +195,7 @@ async function addCall(jobs: CiJob[], job: Fields, name: string, call: Call): Pr
     jobs.push(skip(call, call.source, name, `${uses} could not be ${from ? "fetched" : "found"}`, "unknown"));
     return undefined;
   }
-  const workflow = parseFile("workflow", path, yaml);
+  const workflow = (await import("./parse.ts")).parseFile("workflow", path, yaml);
   const declared = fields(fields(workflow.on).workflow_call);
   const scope = { contexts: call.contexts, files: call.tree.files };
   const empty: Fields = { boolean: false, number: 0, string: "" };

@@ -1,5 +1,5 @@
 import { Template, type Value } from "./expressions.ts";
-import { type Fields, fields, items } from "./parse.ts";
+import { type Fields, fields, items } from "./fields.ts";
 
 /** GitHub refuses a larger matrix. */
 const MAX_ROWS = 256;

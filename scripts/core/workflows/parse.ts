@@ -1,3 +1,4 @@
+// Loaded on first use, since its libraries are large and a cached recipe needs none of them.
 import {
   isBasicExpression,
   isLiteral,
@@ -11,15 +12,7 @@ import type { BasicExpressionToken } from "@actions/workflow-parser/templates/to
 import type { TemplateToken } from "@actions/workflow-parser/templates/tokens/template-token";
 import { parse as parseYaml } from "yaml";
 import { Template, type Text, type Value } from "./expressions.ts";
-
-export type Fields = Record<string, Value>;
-
-export const fields = (value: Value | undefined): Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Template) ? value : {};
-
-/** Many keys take one item or a list of them. */
-export const items = (value: Value | undefined): Value[] =>
-  Array.isArray(value) ? value : value === undefined || value === null ? [] : [value];
+import { type Fields, fields } from "./fields.ts";
 
 /** The parser turns text with expressions in it into one call of `format`, which this takes apart again. */
 function partsOf({ expression, originalExpressions }: BasicExpressionToken): Text {

@@ -20,7 +20,7 @@ import {
   type Value,
   valueUnder,
 } from "./expressions.ts";
-import { type Fields, fields, items, parseFile } from "./parse.ts";
+import { type Fields, fields, items } from "./fields.ts";
 
 /** One script of a job, with all that is known before the run filled in. */
 export interface CiStep {
@@ -248,7 +248,7 @@ async function addStep(job: Steps, step: Fields, id: string, env: Fields, place:
     const yaml =
       (await place.read(posix.join(dir, "action.yml"))) || (await place.read(posix.join(dir, "action.yaml")));
     if (!yaml) return omit("the repository has no such action");
-    const action = parseFile("action", uses, yaml);
+    const action = (await import("./parse.ts")).parseFile("action", uses, yaml);
     const usual = Object.entries(fields(action.inputs)).map(([name, input]) => [
       name,
       resolve(fields(input).default ?? "", scope),

@@ -8,6 +8,7 @@ import type { Task } from "../../core/task/task.ts";
 import { healthParts } from "../../core/upkeep/hooks.ts";
 import { dashboardParts } from "../../core/views/dashboard/parts.ts";
 import { statusParts } from "../../core/views/status/parts.ts";
+import { namesWithRenewals } from "./agents/leases.ts";
 import { isFor, messageFile, taskAddress, WorkerMail } from "./messages/store.ts";
 import { settings } from "./settings.ts";
 import { crewFile } from "./state.ts";
@@ -58,7 +59,10 @@ export const crew: Feature = [
     load: async () => (await import("./commands/agent.ts")).agentCommand,
   }),
   healthParts.with({
-    tidy: async (store) =>
-      `Reaped ${count(await (await import("./reservations/reap.ts")).reapLeases(store), "dead lease")}.`,
+    async tidy(store) {
+      const isAlone = !anyReserved(store) && namesWithRenewals(store).length === 0;
+      const reaped = isAlone ? 0 : await (await import("./reservations/reap.ts")).reapLeases(store);
+      return `Reaped ${count(reaped, "dead lease")}.`;
+    },
   }),
 ];

@@ -1,36 +1,39 @@
 import type { Feature } from "../../base/extensions.ts";
 import { DAY, MINUTE } from "../../base/time/time.ts";
 import { commands, type Source } from "../../core/cli/commands.ts";
-import { afterReconcile } from "../../core/cycle/hooks.ts";
-import { reviewBudgets } from "../../core/org/pull-caps.ts";
+import { afterReconcile, reviewBudgets } from "../../core/cycle/hooks.ts";
 import { acts } from "../../core/schedule/acts.ts";
-import { lessonSources } from "../../core/sessions/lessons.ts";
+import { lessonSources } from "../../core/sessions/hooks.ts";
 import { sweepAdvisers } from "../../core/sources/sweep/advisers.ts";
 import { healthParts, logReaders } from "../../core/upkeep/hooks.ts";
 import { checkoutFolders } from "../../core/upkeep/litter.ts";
 import { issueSections } from "../../core/views/control/parts.ts";
 import { dashboardParts } from "../../core/views/dashboard/parts.ts";
-import { insightBank } from "./insights/bank.ts";
-import { reviewBudget } from "./record/decisions.ts";
-import { trackRecord } from "./record/track-record.ts";
 import { settings } from "./settings.ts";
 
+const bank = (): typeof import("./insights/bank.ts") => require("./insights/bank.ts");
+const decisions = (): typeof import("./record/decisions.ts") => require("./record/decisions.ts");
+const record = (): typeof import("./record/track-record.ts") => require("./record/track-record.ts");
 const inControl = (): typeof import("./views/control-issue.ts") => require("./views/control-issue.ts");
 const inDashboard = (): typeof import("./views/dashboard.ts") => require("./views/dashboard.ts");
 
 const insightsExcept =
   (not: string): Source =>
   (store) =>
-    insightBank.read(store).insights.flatMap(({ id, lesson, state }) => (state === not ? [] : [[id, lesson]]));
+    bank()
+      .insightBank.read(store)
+      .insights.flatMap(({ id, lesson, state }) => (state === not ? [] : [[id, lesson]]));
 
 export const learning: Feature = [
   ...settings,
   sweepAdvisers.with(async () => (await import("./sweep/adviser.ts")).sweepAdviser),
   reviewBudgets.with((store, { REVIEW_BUDGET, MAX_OPEN_PRS: most }, inFlight) =>
-    REVIEW_BUDGET === "off" ? most : reviewBudget(trackRecord.read(store).decisions, inFlight, most, store.clock.now()),
+    REVIEW_BUDGET === "off"
+      ? most
+      : decisions().reviewBudget(record().trackRecord.read(store).decisions, inFlight, most, store.clock.now()),
   ),
   afterReconcile.with(async (harness, org) => (await import("./record/follow-up.ts")).followUpMerges(harness, org)),
-  logReaders.with((store) => trackRecord.read(store).cursor),
+  logReaders.with((store) => record().trackRecord.read(store).cursor),
   lessonSources.with(async (store, subject) => (await import("./insights/for-prompts.ts")).lessonsFor(store, subject)),
   acts.with(
     {
@@ -85,7 +88,7 @@ export const learning: Feature = [
   healthParts.with({
     look: async (settings) => ({
       code: "lessons-large",
-      ...(await import("./lesson-files/files.ts")).lessonsSize(settings),
+      ...(await import("./lesson-files/size.ts")).lessonsSize(settings),
     }),
   }),
 ];

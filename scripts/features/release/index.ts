@@ -10,22 +10,22 @@ import { issueSections } from "../../core/views/control/parts.ts";
 import { dashboardParts } from "../../core/views/dashboard/parts.ts";
 import { digestSections } from "../../core/views/mail/mail.ts";
 import { statusParts } from "../../core/views/status/parts.ts";
-import { isReleasable, isReleaseBranch, lineIsShut, mayAssemble } from "./rules.ts";
 import { settings } from "./settings.ts";
-import { allLines, waitsForRelease } from "./store.ts";
 
+const rules = (): typeof import("./rules.ts") => require("./rules.ts");
+const lines = (): typeof import("./store.ts") => require("./store.ts");
 const inControl = (): typeof import("./views/control.ts") => require("./views/control.ts");
 const inDashboard = (): typeof import("./views/dashboard.ts") => require("./views/dashboard.ts");
 const inMail = (): typeof import("./views/mail.ts") => require("./views/mail.ts");
 const inTerminal = (): typeof import("./views/terminal.ts") => require("./views/terminal.ts");
 const format1 = (): typeof import("./format-1.ts") => require("./format-1.ts");
 
-const whyShut: ActRow["whyShut"] = async (harness) => lineIsShut(harness, harness.settings);
+const whyShut: ActRow["whyShut"] = async (harness) => rules().lineIsShut(harness, harness.settings);
 
 const releaseCompletions: Record<string, Source> = {
-  "--clear": (store) => Object.values(allLines(store)).flatMap(({ repo, halted }) => (halted ? [[repo]] : [])),
+  "--clear": (store) => Object.values(lines().allLines(store)).flatMap(({ repo, halted }) => (halted ? [[repo]] : [])),
   "--approve": (store) =>
-    Object.values(allLines(store)).flatMap(({ repo, release }) =>
+    Object.values(lines().allLines(store)).flatMap(({ repo, release }) =>
       release && "ask" in release ? [[shortSha(release.sha), `${repo} ${release.name}`]] : [],
     ),
 };
@@ -77,14 +77,14 @@ export const release: Feature = [
   digestSections.later(() => inMail().releaseMail),
   dashboardParts.later(() => inDashboard().releaseDashboard),
   issueSections.later(() => inControl().releaseIssue),
-  releaseLines.with({
-    wouldMerge: (repo, task) => mayAssemble(repo.settings) && isReleasable(task),
+  releaseLines.later(() => ({
+    wouldMerge: (repo, task) => rules().mayAssemble(repo.settings) && rules().isReleasable(task),
     awaitsDeploy: async (...args) => (await import("./standing.ts")).awaitsItsDeploy(...args),
-    delaysRework: waitsForRelease,
-    ownsBranch: isReleaseBranch,
-  }),
+    delaysRework: lines().waitsForRelease,
+    ownsBranch: rules().isReleaseBranch,
+  })),
   trackedRepos.with((store) =>
-    Object.entries(allLines(store)).map(([id, { release }]) => ({ id, busy: release !== null })),
+    Object.entries(lines().allLines(store)).map(([id, { release }]) => ({ id, busy: release !== null })),
   ),
   upgrades.later(() => ({ files: ["releases.json"], upgrade: format1().upgradeReleases })),
 ];

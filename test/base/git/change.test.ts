@@ -254,3 +254,28 @@ test("a change's repository borrows the history and can move with it, and its cl
   expect(ownerGit(clone, "show", "HEAD:a", "HEAD^:a")).toBe("new\na");
   expect(ownerGit(clone, "count-objects", "-v")).toContain(`alternate: ${cache}/after/mirror/.git/lent/`);
 });
+
+test("a mirror follows every branch and tag of a folder, packed or not, and gets back a pack that it has lost", async () => {
+  const source = makeRepository({ a: "a\n" });
+  const mirror = join(scratch(), "mirror.git");
+  const remote = async () => ({ url: source, config: {} });
+  const tips = (folder) => ownerGit(folder, "for-each-ref", "refs/heads", "refs/tags");
+  const packs = () => globSync(`${mirror}/objects/pack/*`);
+  async function expectLevel() {
+    const head = await updateMirror(mirror, { remote, branch: "main", stamp: "", trustStamp: false });
+    expect([head.sha, tips(mirror)]).toEqual([ownerGit(source, "rev-parse", "main"), tips(source)]);
+  }
+  await expectLevel();
+  ownerGit(source, "tag", "-am", "First", "v1");
+  ownerGit(source, "branch", "side/one");
+  ownerGit(source, "pack-refs", "--all");
+  await expectLevel();
+  const earlier = packs();
+  ownerGit(source, "checkout", "-q", "side/one");
+  commitFiles(source, { b: "b\n" });
+  await expectLevel();
+  for (const path of packs().filter((each) => !earlier.includes(each))) rmSync(path);
+  await expectLevel();
+  ownerGit(source, "tag", "-d", "v1");
+  await expectLevel();
+});

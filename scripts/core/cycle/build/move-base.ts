@@ -60,7 +60,7 @@ export async function onLivingBase(
   // What is pushed already is `reconcile`'s to move.
   if (!made || journal.recall("branch")) return made;
   const main = await headOf(harness, repo, "fresh");
-  if (main && (await isAncestor(main.gitDir, made.base, main.sha))) return made;
+  if (main && (main.sha === made.base || (await isAncestor(main.gitDir, made.base, main.sha)))) return made;
   return main && journal.keep("moved", await moveOnto(harness, repo, task, made, main));
 }
 

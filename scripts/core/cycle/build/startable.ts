@@ -12,7 +12,8 @@ import { agentOf, shutGate } from "../../sessions/gate.ts";
 import { reservedAgainst } from "../../sessions/other-agents.ts";
 import { builderOf, soulFor, soulsFor } from "../../sessions/souls.ts";
 import { waitsOnRevert } from "../../sources/campaigns/members.ts";
-import { isRetry, needsDebate } from "../../task/ladder.ts";
+import { needsDebate } from "../../task/debate.ts";
+import { isRetry } from "../../task/ladder.ts";
 import {
   hasOpenPull,
   isInFlight,

@@ -72,6 +72,9 @@ async function reviewVariables(
   };
 }
 
+/** Both reviewers are shown the same, so it is gathered once for each review. */
+const gathered = new WeakMap<ReviewContext, ReturnType<typeof reviewVariables>>();
+
 /** The primary reviewer gets a checkout to build and break, and the light one a checkout to read. */
 async function inputFor(
   harness: Harness,
@@ -81,7 +84,7 @@ async function inputFor(
 ): Promise<SessionInput> {
   const { repo, task, pull, main } = context;
   const [name, revision] = [taskCopy(task.id, role), { gitDir: main.gitDir, sha: pull.head }];
-  const variables = await reviewVariables(harness, context);
+  const variables = await gathered.getOrInsertComputed(context, () => reviewVariables(harness, context));
   const base = role === "primary" ? baseFor(task, await baseOf(harness, repo, main)) : null;
   const copy = base?.usable ? { name, base, revision } : cloneToRead(name, repo.name, revision);
   if (!base) return { copy, prompt: promptFor(harness.settings, soul, "light-reviewer", variables) };

@@ -1,8 +1,12 @@
-import { parseXml, XmlElement } from "@rgrove/parse-xml";
+import type { XmlElement } from "@rgrove/parse-xml";
 import { nested, type TestReport } from "./runner.ts";
 import { addResult, emptyReport } from "./tally.ts";
 
-const elementsIn = ({ children }: XmlElement): XmlElement[] => children.filter((each) => each instanceof XmlElement);
+/** Most checks write no report. */
+const parser = (): typeof import("@rgrove/parse-xml") => require("@rgrove/parse-xml");
+
+const elementsIn = ({ children }: XmlElement): XmlElement[] =>
+  children.filter((each) => each instanceof parser().XmlElement);
 
 function addCases(report: TestReport, element: XmlElement, suites: readonly string[]): void {
   const { name = "", classname = "", status = "" } = element.attributes;
@@ -23,7 +27,7 @@ export function readJUnit(xml: string): TestReport | null {
   const report = emptyReport();
   try {
     // Runners copy a test's output in as it is, and XML forbids most control characters.
-    const { root } = parseXml(xml.replace(/[^\P{Cc}\s]/gu, "").trim(), { ignoreUndefinedEntities: true });
+    const { root } = parser().parseXml(xml.replace(/[^\P{Cc}\s]/gu, "").trim(), { ignoreUndefinedEntities: true });
     if (!root || !/^testsuites?$/.test(root.name)) return null;
     addCases(report, root, []);
   } catch {

@@ -7,7 +7,8 @@ import { unblockTask } from "../../sources/requests/owner-tasks.ts";
 import { labelOf, type Task, titleOf } from "../../task/task.ts";
 import type { Overview } from "../status/overview.ts";
 import type { Audience } from "./audience.ts";
-import { type AddedSection, type Box, box, issueSections } from "./parts.ts";
+import { type Box, box } from "./box.ts";
+import { type AddedSection, issueSections } from "./parts.ts";
 
 export interface Boxes {
   switches: Box[];

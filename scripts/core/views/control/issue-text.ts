@@ -11,9 +11,10 @@ import { needsText, type Overview, type TaskRow } from "../status/overview.ts";
 import { missingInBrief } from "../text/proof-text.ts";
 import { shelfOf } from "../text/standing.ts";
 import type { Audience } from "./audience.ts";
+import { boxLine } from "./box.ts";
 import { type Boxes, taskText } from "./boxes.ts";
 import type { Answer } from "./control-state.ts";
-import { boxLine, type IssueSection } from "./parts.ts";
+import type { IssueSection } from "./parts.ts";
 
 export const TITLE = "heartbeat: status and controls";
 

@@ -7,7 +7,8 @@ import { orgMemory } from "../../../core/org/org-memory.ts";
 import type { FoundWork, Idle, Report } from "../../../core/schedule/act.ts";
 import { activeAlerts, endAlerts, raiseAlert } from "../../../core/schedule/alerts.ts";
 import { bankStamp, insightBank, mentorNotes } from "../insights/bank.ts";
-import { fitFor, lessonsFile, sharedFiles, writeBlock } from "../lesson-files/files.ts";
+import { fitFor, sharedFiles, writeBlock } from "../lesson-files/files.ts";
+import { lessonsFile } from "../lesson-files/size.ts";
 
 /** Changes with whatever decides the files' blocks, and every hour while one of them cannot be written. */
 function stampOf(harness: Harness): string {

@@ -2,7 +2,7 @@ import MiniSearch from "minisearch";
 import type { Store } from "../../../base/state/store.ts";
 import { bullets, fenced, paragraphs } from "../../../base/text/text.ts";
 import { orgMemory } from "../../../core/org/org-memory.ts";
-import type { Subject } from "../../../core/sessions/lessons.ts";
+import type { Subject } from "../../../core/sessions/hooks.ts";
 import { termsOf } from "../terms.ts";
 import { insightBank, privacyIn } from "./bank.ts";
 import { type Insight, insightText, newestFirst } from "./insight.ts";

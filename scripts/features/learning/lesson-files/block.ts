@@ -1,9 +1,9 @@
 import { code } from "../../../base/text/text.ts";
 import { asSentence, type Insight, insightText, mostLearnedFirst } from "../insights/insight.ts";
+import { LINE } from "./size.ts";
 
 export const BEGIN = "<!-- heartbeat:lessons begin -->";
 export const END = "<!-- heartbeat:lessons end -->";
-export const MAX_LINES = 50;
 
 const HEADING = "Lessons that the owner has confirmed. `heartbeat insight` changes them.";
 const MORE = /^- And \d+ more: see/;
@@ -48,10 +48,6 @@ export function orphansIn(block: string, bank: readonly Insight[]): string[] {
 
 /** A file's text around its block, or what is wrong with its markers. */
 export type SplitFile = { before: string; after: string; eol: string; hasBlock: boolean } | { broken: string };
-
-const LINE = /[^\r\n]*(\r\n|\r|\n)|[^\r\n]+/g;
-
-export const lineCount = (text: string): number => text.match(LINE)?.length ?? 0;
 
 /**
  * `before` ends with the first marker's line and `after` starts with the second's, which are added at the end of a file

@@ -16,14 +16,11 @@ import { besideConfig } from "../../../base/settings/config.ts";
 import { promptFiles } from "../../../base/settings/prompt-files.ts";
 import { langGuideIn, type Settings } from "../../../base/settings/settings.ts";
 import type { Store } from "../../../base/state/store.ts";
-import { count } from "../../../base/text/text.ts";
 import { orgMemory } from "../../../core/org/org-memory.ts";
 import { privacyIn } from "../insights/bank.ts";
 import type { Insight } from "../insights/insight.ts";
-import { BEGIN, END, lessonLines, lineCount, MAX_LINES, orphansIn, splitAtMarkers } from "./block.ts";
-
-export const lessonsFile = (settings: Settings): string =>
-  settings.LESSONS_FILE ? besideConfig(settings.config, settings.LESSONS_FILE) : join(settings.STATE_DIR, "LESSONS.md");
+import { BEGIN, END, lessonLines, orphansIn, splitAtMarkers } from "./block.ts";
+import { lessonsFile, lineCount, MAX_LINES } from "./size.ts";
 
 /** Where a path leads, also if its last parts are not there yet. */
 const realPathOf = (path: string): string =>
@@ -70,14 +67,6 @@ export function fitFor(store: Store, settings: Settings, path: string, insights:
   const isThisClone = ({ id }: { id: string }): boolean =>
     known[id]?.private === true && realPathOf(join(settings.WORKSPACE, known[id].names[0] ?? "")) === clone;
   return insights.filter((insight) => !isPrivate(insight) || insight.repos.every(isThisClone));
-}
-
-export function lessonsSize(settings: Settings): { well: boolean; text: string } {
-  const file = lessonsFile(settings);
-  const lines = statSync(file, { throwIfNoEntry: false })?.isFile() ? lineCount(readFileSync(file, "utf8")) : 0;
-  const well = lines <= MAX_LINES;
-  const text = `The lessons file has ${count(lines, "line")}${well ? ` of ${MAX_LINES}` : `, over its ${MAX_LINES}`}: ${file}`;
-  return { well, text };
 }
 
 const MAX_KB = 1024;

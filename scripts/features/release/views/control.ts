@@ -1,7 +1,8 @@
 import { shortSha } from "../../../base/text/text.ts";
 import type { Harness } from "../../../core/harness/harness.ts";
 import type { Audience } from "../../../core/views/control/audience.ts";
-import { type AddedSection, type Box, box, boxLine } from "../../../core/views/control/parts.ts";
+import { type Box, box, boxLine } from "../../../core/views/control/box.ts";
+import type { AddedSection } from "../../../core/views/control/parts.ts";
 import { commitOf, type Line } from "../release.ts";
 import { allLines } from "../store.ts";
 import { type ReleaseView, releaseViews } from "./release-view.ts";

@@ -4,7 +4,7 @@ import { pathsOverlap } from "../../../../scripts/base/files/paths.ts";
 import { readSouls } from "../../../../scripts/base/settings/souls.ts";
 import { fitsBeside, sideBySide } from "../../../../scripts/core/cycle/build/side-by-side.ts";
 import { chooseSoul } from "../../../../scripts/core/sessions/choose-soul.ts";
-import { needsDebate } from "../../../../scripts/core/task/ladder.ts";
+import { needsDebate } from "../../../../scripts/core/task/debate.ts";
 import { anyTopic, taskWith } from "../../../support/properties.ts";
 import { scratch } from "../../../support/scratch.ts";
 
