@@ -27,6 +27,8 @@ async function showTick(options: TickOptions): Promise<void> {
   };
   const tell = (outcome: ActOutcome): void => {
     if (!options.json && shows(outcome)) showAbove(live, outcome);
+    // An act that had work leaves garbage, and Bun would load the next one's code on top of that.
+    if (isWorthTelling(outcome)) Bun.gc(true);
   };
   const outcomes = options.dryRun ? await previewTick(harness) : await tick(harness, tell);
   if (options.dryRun) outcomes.forEach(tell);
