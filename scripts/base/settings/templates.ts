@@ -10,7 +10,7 @@ const REVIEW = [...TASK, "PULL", "PROOF", "DIFF", "CONVERSATION", "REFUSED"] as 
 /** The core's templates, each with its own variables. All of them also get `SOUL`, `LANG_GUIDE` and the keys of config.env. */
 const CORE = {
   orchestrator: ["REPOS", "WANTED", "MINUTES", "AGAIN"],
-  worker: [...BUILD, "PATHS", "EARLIER", "RELATED"],
+  worker: [...BUILD, "PATHS", "EARLIER", "RELATED", "VISIBILITY"],
   repair: [...BUILD, "SUMMARY", "FAILURE"],
   director: [...BUILD, "PATHS", "EARLIER"],
   planner: [...BUILD, "PATHS", "EARLIER", "CASES"],

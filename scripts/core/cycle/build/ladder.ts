@@ -70,6 +70,7 @@ async function inputFor(harness: Harness, build: Build, plan: Plan | null, subag
     PATHS: pathsText(task.paths) || "yours to find",
     EARLIER,
     RELATED: build.related,
+    VISIBILITY: task.private ? "private" : "public",
   };
   return { copy, prompt: promptFor(harness.settings, soul, "worker", variables), adopted };
 }

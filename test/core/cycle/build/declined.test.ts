@@ -14,6 +14,7 @@ test("a worker gets its topic whole, and a real fault that it declines waits for
   await story.tick();
 
   expect(story.sessionsOf("worker").find((session) => session.title === title).prompt).toContain(why);
+  expect(story.sessionsOf("worker")[0].prompt).toContain("This repository is private.");
   expect(story.pulls()).toEqual([]);
   const [mail] = await story.mails();
   const { id } = story.task(title);
