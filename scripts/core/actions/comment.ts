@@ -4,6 +4,7 @@ import { plain } from "../../base/text/text.ts";
 import { reconcileTask } from "../cycle/reconcile/reconcile-task.ts";
 import { needsAnswer } from "../cycle/reconcile/remarks.ts";
 import { sendBack } from "../cycle/reconcile/send-back.ts";
+import { postReply } from "../cycle/reply.ts";
 import { remarkText } from "../cycle/task-brief.ts";
 import type { Remark } from "../forges/forge.ts";
 import type { Harness } from "../harness/harness.ts";
@@ -11,8 +12,6 @@ import type { OrgRepo } from "../org/org.ts";
 import { wake } from "../schedule/schedule.ts";
 import { findTask, idFor } from "../task/store.ts";
 import { isTheirs, type OpenTask, placeOf, type Task } from "../task/task.ts";
-import { bylineOf } from "../views/text/byline.ts";
-import { replyBody } from "../views/text/pull-text.ts";
 import { expectOpenPull, expectUnchanged, repoOf } from "./open-pull.ts";
 import { type Done, whatNext } from "./tasks.ts";
 
@@ -24,8 +23,7 @@ async function relay(harness: Harness, repo: OrgRepo, task: OpenTask, remark: Re
   const byHand = `Or comment there yourself: ${task.pull.url}`;
   // A move now would void the journal of the step in hand.
   if (task.unfinished > 0) throw new Problem("busy", `${placeOf(task)} is being worked on. Try again later.`, byHand);
-  const body = replyBody(`The owner wrote:\n\n${remark.body}`, await bylineOf(harness));
-  await harness.forge.comment(repo, task.pull.number, remark.id, body).catch((error) => {
+  await postReply(harness, repo, task.pull.number, remark.id, `The owner wrote:\n\n${remark.body}`).catch((error) => {
     throw error instanceof Wait ? new Problem("refused", `It cannot be posted: ${error.message}.`, byHand) : error;
   });
   const feedback = [{ from: "owner" as const, text: remarkText(remark) }];

@@ -1,11 +1,10 @@
 import { removeFolder } from "../../base/files/folders.ts";
 import { resolveCommit } from "../../base/git/git.ts";
 import { dropJournal } from "../../base/state/journal.ts";
+import { postReply } from "../../core/cycle/reply.ts";
 import type { Harness } from "../../core/harness/harness.ts";
 import { endAlerts } from "../../core/schedule/alerts.ts";
 import { liveTasks, moveTask } from "../../core/task/store.ts";
-import { bylineOf } from "../../core/views/text/byline.ts";
-import { replyBody } from "../../core/views/text/pull-text.ts";
 import { frozenIn } from "./forge-text.ts";
 import { journalName } from "./journal.ts";
 import { unshipped } from "./lost-records.ts";
@@ -22,7 +21,7 @@ export async function closeWithComment(
   key: string,
   text: string,
 ): Promise<void> {
-  await harness.forge.comment(repo, number, key, replyBody(text, await bylineOf(harness)));
+  await postReply(harness, repo, number, key, text);
   await harness.forge.closePull(repo, number);
 }
 

@@ -26,13 +26,12 @@ import {
 } from "../../task/store.ts";
 import { isOffSlate, isRequest, isUnbuilt, type Task, WORKER_ASKS } from "../../task/task.ts";
 import { taskFolder } from "../../task/task-folder.ts";
-import { bylineOf } from "../../views/text/byline.ts";
-import { replyBody } from "../../views/text/pull-text.ts";
 import { baseFor, baseOf, branchNameClash } from "../base.ts";
 import { activityIn, coveredBy } from "../covered.ts";
 import { type Assessed, type BuildJournal, buildJournal } from "../journals.ts";
 import type { TaskOutcome } from "../outcome.ts";
 import { adoptPulls } from "../reconcile/adopt.ts";
+import { postReply } from "../reply.ts";
 import { failed, unmoved } from "../task-run.ts";
 import { withWrittenRecipe } from "../write-recipe.ts";
 import { fix } from "./fix.ts";
@@ -223,9 +222,7 @@ export async function buildTask(harness: Harness, ready: Task): Promise<TaskOutc
     return waitForOwner(harness, task, `${repo.defaultBranch} is red, and the worker left it to you: ${reason}`);
   if (worked.result.forOwner) return leaveToOwner(harness, task, reason);
   const askedOn = task.source === "issue" ? task.issue : task.source === "command" && task.update?.number;
-  if (askedOn) {
-    const answer = replyBody(await fitForPublic(harness, repo, at, reason), await bylineOf(harness));
-    await harness.forge.comment(repo, askedOn, `${task.id}-declined`, answer);
-  }
+  if (askedOn)
+    await postReply(harness, repo, askedOn, `${task.id}-declined`, await fitForPublic(harness, repo, at, reason));
   return drop(harness, task, "declined", reason);
 }

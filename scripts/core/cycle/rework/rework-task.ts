@@ -17,7 +17,6 @@ import { closeTask, enterPhase, moveTask, noteOnTask } from "../../task/store.ts
 import { hasOpenPull, hasPull, type OpenTask, placeOf, type Task } from "../../task/task.ts";
 import { taskFolder } from "../../task/task-folder.ts";
 import { bylineOf } from "../../views/text/byline.ts";
-import { replyBody } from "../../views/text/pull-text.ts";
 import { baseFor, baseOf } from "../base.ts";
 import { revisedText } from "../build/describe.ts";
 import { moveOnto, newerBase } from "../build/move-base.ts";
@@ -29,6 +28,7 @@ import { readCi } from "../reconcile/ci.ts";
 import { currentPull } from "../reconcile/follow-pull.ts";
 import { lostBase } from "../reconcile/lost-base.ts";
 import { handOver, pushersOf } from "../reconcile/pushers.ts";
+import { postReply } from "../reply.ts";
 import { failed } from "../task-run.ts";
 import { excuseCi, redChecksOf } from "./excuse-ci.ts";
 import { type Revising, revise } from "./revise.ts";
@@ -37,12 +37,11 @@ type Push = Extract<Revised, { outcome: "push" }>;
 
 const MOVED_ON: TaskOutcome = { is: "not-reworked" };
 
-/** `marked` is a marker, by which the reply's meaning can be read back once the state is lost. */
 async function reply(harness: Harness, { repo, task, pull, base }: Revising, text: string, marked = ""): Promise<void> {
   if (!text.trim()) return;
   const key = `${task.id}-${task.step}-${Bun.hash(JSON.stringify([pull.head, task.pull.feedback, task.pull.seen.remarks]))}`;
-  const body = replyBody(await fitForPublic(harness, repo, base.project.revision, text), await bylineOf(harness));
-  await harness.forge.comment(repo, pull.number, key, paragraphs(body, marked));
+  const said = await fitForPublic(harness, repo, base.project.revision, text);
+  await postReply(harness, repo, pull.number, key, said, marked);
   if (!harness.forge.notifies && task.pull.feedback.some(({ from }) => from === "owner"))
     logEvent(harness, { type: "answered", text, repo: task.repo, task: task.id, news: true });
 }

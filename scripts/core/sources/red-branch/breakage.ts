@@ -1,17 +1,17 @@
 // The life of one breakage, whether CI or the recipe shows it.
+
 import type { Revision } from "../../../base/git/revision.ts";
 import { logEvent } from "../../../base/state/events.ts";
 import { shortSha } from "../../../base/text/text.ts";
 import { buildJournal } from "../../cycle/journals.ts";
 import { currentPull } from "../../cycle/reconcile/follow-pull.ts";
+import { postReply } from "../../cycle/reply.ts";
 import { marker } from "../../forges/marker.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { type OrgRepo, topicIn } from "../../org/org.ts";
 import { checkNames } from "../../task/ci.ts";
 import { closeTask, createTask, findTask, idFor, noteOnTask } from "../../task/store.ts";
 import { type Breakage, hasOpenPull, isFinished, isUnbuilt, placeOf, type Task } from "../../task/task.ts";
-import { bylineOf } from "../../views/text/byline.ts";
-import { replyBody } from "../../views/text/pull-text.ts";
 import { briefOf, type Failure } from "./brief.ts";
 import type { Branch, Standing } from "./memory.ts";
 
@@ -40,8 +40,8 @@ async function dropTask({ harness, repo, lines }: Look, task: Task, reason: stri
     // What a person has pushed to or reopened is theirs to close, and what a release holds stays there.
     if (task.pull.handedOver || task.pull.reopened || task.merged) return true;
     if (!(await currentPull(harness, repo, task))) return false;
-    const body = `${replyBody(`Closing this. ${reason}`, await bylineOf(harness))}\n\n${marker("obsolete", reason)}`;
-    await harness.forge.comment(repo, task.pull.number, `${task.id}-mended`, body);
+    const text = `Closing this. ${reason}`;
+    await postReply(harness, repo, task.pull.number, `${task.id}-mended`, text, marker("obsolete", reason));
     await harness.forge.closePull(repo, task.pull.number);
   }
   await closeTask(harness, task, "obsolete", reason, Boolean(task.pull || task.blocked));

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { stateFile } from "../../../base/state/state-file.ts";
-import { paragraphs } from "../../../base/text/text.ts";
+import { postReply } from "../../cycle/reply.ts";
 import type { Remark, Repo } from "../../forges/forge.ts";
 import { marker, readMarker } from "../../forges/marker.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { bylineOf } from "../../views/text/byline.ts";
-import { replyBody } from "../../views/text/pull-text.ts";
 
 /** A `/heartbeat ask` that has no answer yet. */
 const Question = z.object({
@@ -29,10 +27,8 @@ export const inbox = stateFile(
 );
 
 /** The one reply to a command. */
-export async function replyTo(harness: Harness, repo: Repo, number: number, id: string, text: string): Promise<void> {
-  const body = paragraphs(replyBody(text, await bylineOf(harness)), marker("reply", id));
-  await harness.forge.comment(repo, number, `reply-${id}`, body);
-}
+export const replyTo = (harness: Harness, repo: Repo, number: number, id: string, text: string): Promise<void> =>
+  postReply(harness, repo, number, `reply-${id}`, text, marker("reply", id));
 
 export const hasReply = (remarks: readonly Remark[], id: string): boolean =>
   remarks.some(({ author, body }) => author.is === "heartbeat" && readMarker("reply", body) === id);

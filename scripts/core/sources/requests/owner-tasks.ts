@@ -5,6 +5,7 @@ import { repoNamed } from "../../actions/named.ts";
 import { expectUnchanged, repoOf } from "../../actions/open-pull.ts";
 import { buildJournal } from "../../cycle/journals.ts";
 import { NO_REASON } from "../../cycle/reconcile/closing.ts";
+import { postReply } from "../../cycle/reply.ts";
 import { marker } from "../../forges/marker.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { type OrgRepo, topicIn } from "../../org/org.ts";
@@ -20,8 +21,6 @@ import {
   type Task,
   type Topic,
 } from "../../task/task.ts";
-import { bylineOf } from "../../views/text/byline.ts";
-import { replyBody } from "../../views/text/pull-text.ts";
 import { standingOf } from "../../views/text/standing.ts";
 import { kindOfRequest, MAX_ISSUE_CHARS } from "./issue-requests.ts";
 
@@ -105,12 +104,8 @@ export async function refuseTask(harness: Harness, known: Task, reason: string):
     if (repo && !repo.settings.skip) {
       const { pull } = task;
       await expectUnchanged(harness, repo, task);
-      await harness.forge.comment(
-        repo,
-        pull.number,
-        `${task.id}-refused-${task.step}`,
-        `${replyBody(`Closed at the owner's request. ${reason}`, await bylineOf(harness))}\n\n${marker("refused", reason || NO_REASON)}`,
-      );
+      const [key, text] = [`${task.id}-refused-${task.step}`, `Closed at the owner's request. ${reason}`];
+      await postReply(harness, repo, pull.number, key, text, marker("refused", reason || NO_REASON));
       await harness.forge.closePull(repo, pull.number);
     }
   } catch (error) {
