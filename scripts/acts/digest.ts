@@ -7,7 +7,7 @@ import type { FoundWork, Idle, Report } from "../core/schedule/act.ts";
 import { currentPause } from "../core/schedule/holds.ts";
 import { shutGate } from "../core/sessions/gate.ts";
 import { liveTasks } from "../core/task/store.ts";
-import { hasPull, isMergeable, isRequest, needsRework, type Task } from "../core/task/task.ts";
+import { hasPull, isAwaited, isMergeable, needsRework, type Task } from "../core/task/task.ts";
 import { mailbox } from "../core/views/mail/mailbox.ts";
 
 /** How long a mail waits for a task's next step in review or rework, so that one mail can tell the whole cycle. */
@@ -30,16 +30,13 @@ function unsettled(harness: Harness): Task[] {
 const wasReworked = (task: Task): boolean => hasPull(task) && task.pull.rounds.review + task.pull.rounds.ci > 0;
 
 /** Whether the owner waits for any of this: an answer, a release to approve, the end of rework, or a request or a red branch that is ready, stuck or over. */
-function isAwaited(tasks: readonly Task[], news: readonly Event[]): boolean {
+function holdsAwaited(tasks: readonly Task[], news: readonly Event[]): boolean {
   return news.some(({ type, task: id }) => {
     if (type === "answered" || type === "release-waits") return true;
     const task = tasks.find((each) => each.id === id);
     if (!task) return false;
     if (type === "approve" && isMergeable(task) && wasReworked(task)) return true;
-    return (
-      (isRequest(task) || task.breakage) &&
-      (isMergeable(task) || Boolean(task.closed) || task.blocked?.kind === "human")
-    );
+    return isAwaited(task) && (isMergeable(task) || Boolean(task.closed) || task.blocked?.kind === "human");
   });
 }
 
@@ -58,7 +55,7 @@ export async function find(harness: Harness): Promise<FoundWork<null> | Idle> {
   const daily = settings.NOTIFY_EVERY === "daily";
   const atOnce =
     !daily &&
-    (harness.asked || holding("cycle").some(({ type }) => type === "cycle") || isAwaited(liveTasks(harness), news));
+    (harness.asked || holding("cycle").some(({ type }) => type === "cycle") || holdsAwaited(liveTasks(harness), news));
   const left =
     digestAt && !atOnce
       ? (daily ? DAY : settings.CYCLE_MIN_SECONDS + settings.CYCLE_JITTER_SECONDS) - since(digestAt, now)

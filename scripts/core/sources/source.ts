@@ -22,12 +22,18 @@ export interface Search {
 export interface TaskRules {
   /** Brings the task in line with its cause, which may close it. It is called before an attempt, and round publishing. */
   follow(harness: Harness, repo: OrgRepo, task: Task): Promise<unknown>;
+  /** Set if its base is to be checked as it was, with no session to write a better recipe first. */
+  keepsRecipe?: boolean;
   /** Throws a Wait while it is unknown whether a session is needed. */
   expectNeeded?(harness: Harness, task: Task, base: Base): void;
   /** The commit on the base that the worker starts from, and what it is told of that. */
   startFrom?(harness: Harness, task: Task, base: Base): Promise<{ revision: Revision; text: string } | null>;
   /** One more guard: why this change may not be published. */
   refusal(task: Task, base: Base, revision: Revision, files: readonly FileDiff[]): Promise<string | null>;
+  /** For a task that a worker cannot close by declining it: what the owner is told, given the worker's reason. */
+  leftToOwner?(repo: OrgRepo, reason: string): string;
+  /** The pull request on which someone asked for it, and is answered if the worker declines. */
+  askedOn?(task: Task): number | undefined;
 }
 
 /** Work that is already waiting somewhere, such as a labelled issue. */

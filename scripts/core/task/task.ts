@@ -206,6 +206,9 @@ export const wouldAnnounce = (topic: Pick<Topic, "vulnerability" | "private">): 
 /** Work that was waiting on the forge. Like a request, it takes no place on a slate, and waits for what holds its paths. */
 export const isChore = ({ breakage, update }: Topic): boolean => Boolean(breakage ?? update);
 
+/** A request or a red branch: the owner is waiting to hear how it ends. */
+export const isAwaited = (task: Task): boolean => isRequest(task) || Boolean(task.breakage);
+
 /** A request or a chore, which no sweep has picked and no later slate takes up. */
 export const isOffSlate = (task: Task): boolean => isRequest(task) || isChore(task);
 

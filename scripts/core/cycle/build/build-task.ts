@@ -24,7 +24,7 @@ import {
   noteOnTask,
   tasksOf,
 } from "../../task/store.ts";
-import { isOffSlate, isRequest, isUnbuilt, type Task, WORKER_ASKS } from "../../task/task.ts";
+import { isAwaited, isOffSlate, isRequest, isUnbuilt, type Task, WORKER_ASKS } from "../../task/task.ts";
 import { taskFolder } from "../../task/task-folder.ts";
 import { baseFor, baseOf, branchNameClash } from "../base.ts";
 import { activityIn, coveredBy } from "../covered.ts";
@@ -64,9 +64,7 @@ async function leaveToOwner(harness: Harness, task: Task, found: string): Promis
 
 /** What stands in a task's way. The owner's request, a red branch or a vulnerability waits for them, and any other is dropped. */
 const hindered = (harness: Harness, task: Task, reason: string): Promise<TaskOutcome> =>
-  isRequest(task) || task.breakage || task.vulnerability
-    ? waitForOwner(harness, task, reason)
-    : drop(harness, task, "obsolete", reason);
+  isAwaited(task) || task.vulnerability ? waitForOwner(harness, task, reason) : drop(harness, task, "obsolete", reason);
 
 /** What may pass by itself. A swept topic waits for a later slate, and holds nothing meanwhile. */
 async function putOff(harness: Harness, task: Task, reason: string): Promise<TaskOutcome> {
@@ -186,10 +184,11 @@ export async function buildTask(harness: Harness, ready: Task): Promise<TaskOutc
   if (!at) return hindered(harness, ready, `${repo.name} is empty.`);
   const clash = await branchNameClash(at);
   if (clash) return putOff(harness, ready, `${repo.name} cannot take a pull request. ${clash}`);
-  const improve = ready.fixer || ready.breakage || begun ? undefined : withWrittenRecipe;
+  const rules = await rulesFor(ready);
+  const improve = ready.fixer || rules?.keepsRecipe || begun ? undefined : withWrittenRecipe;
   const base = baseFor(ready, await baseOf(harness, repo, at, org, improve));
   if (!base.usable) return putOff(harness, ready, `${base.cause}. ${base.remedy}`);
-  if (!begun) (await rulesFor(ready))?.expectNeeded?.(harness, ready, base);
+  if (!begun) rules?.expectNeeded?.(harness, ready, base);
 
   const soul = workerFor(harness, ready, liveTasks(harness));
   await noteOnTask(harness, ready, { note: "renamed", repo: repo.name, private: repo.private });
@@ -217,11 +216,9 @@ export async function buildTask(harness: Harness, ready: Task): Promise<TaskOutc
     return offer(harness, repo, { ...task, series }, journal, worked);
   }
   const reason = worked.result.summary || "The worker gave no reason.";
-  // The branch stays red, so the owner has to hear why.
-  if (task.breakage)
-    return waitForOwner(harness, task, `${repo.defaultBranch} is red, and the worker left it to you: ${reason}`);
+  if (rules?.leftToOwner) return waitForOwner(harness, task, rules.leftToOwner(repo, reason));
   if (worked.result.forOwner) return leaveToOwner(harness, task, reason);
-  const askedOn = task.source === "issue" ? task.issue : task.source === "command" && task.update?.number;
+  const askedOn = task.source === "issue" ? task.issue : rules?.askedOn?.(task);
   if (askedOn)
     await postReply(harness, repo, askedOn, `${task.id}-declined`, await fitForPublic(harness, repo, at, reason));
   return drop(harness, task, "declined", reason);

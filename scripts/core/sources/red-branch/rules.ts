@@ -10,6 +10,8 @@ import { lastSeen } from "./memory.ts";
 export const rules: TaskRules = {
   follow: async (harness, repo, task) => task.pull || lookAtBranch(harness, repo, "fresh"),
 
+  keepsRecipe: true,
+
   expectNeeded(harness, task, { results }) {
     const { watched, standing } = lastSeen(harness, task.repoId);
     const mayBeMended =
@@ -25,4 +27,7 @@ export const rules: TaskRules = {
     const weakened = mayEditTests(task) ? [] : weakenedTests(files);
     return weakened.length > 0 ? `no test may be weakened to mend a red branch. ${weakened.join(" ")}` : null;
   },
+
+  // The branch stays red, so the owner has to hear why.
+  leftToOwner: ({ defaultBranch }, reason) => `${defaultBranch} is red, and the worker left it to you: ${reason}`,
 };

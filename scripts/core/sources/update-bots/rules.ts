@@ -62,4 +62,6 @@ export const rules: TaskRules = {
     const addsNothing = !isRequest(task) && Bun.deepEquals(files, theirs);
     return addsNothing ? "the change is the bot's update and nothing else, which is red in CI" : null;
   },
+
+  askedOn: ({ source, update }) => (source === "command" ? update?.number : undefined),
 };
