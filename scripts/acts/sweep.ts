@@ -1,8 +1,8 @@
-import { Problem, Wait } from "../base/problem.ts";
+import { Problem } from "../base/problem.ts";
 import { logEvent } from "../base/state/events.ts";
 import { dropJournal, openJournal } from "../base/state/journal.ts";
 import { count } from "../base/text/text.ts";
-import { isWithin, untilHours } from "../base/time/appointments.ts";
+import { isWithin } from "../base/time/appointments.ts";
 import { DAY, iso, MINUTE } from "../base/time/time.ts";
 import { buildOrder, holdUp } from "../core/cycle/build/startable.ts";
 import type { Harness } from "../core/harness/harness.ts";
@@ -11,7 +11,7 @@ import { allRepos, type OrgRepo, rememberOrg, workedOn } from "../core/org/org.t
 import { knownRepo, orgMemory } from "../core/org/org-memory.ts";
 import { capReached } from "../core/org/pull-caps.ts";
 import type { FoundWork, Idle, Report } from "../core/schedule/act.ts";
-import { expectOpenGate, passGate } from "../core/sessions/gate.ts";
+import { expectOpenGate, expectWorkHours, passGate } from "../core/sessions/gate.ts";
 import { soulFor } from "../core/sessions/souls.ts";
 import { fileTopics } from "../core/sources/sweep/file-topics.ts";
 import { SWEEP_JOURNAL } from "../core/sources/sweep/journal.ts";
@@ -42,8 +42,7 @@ const NO_LARGE = "The large slot stays empty: two sweeps found no large topic wo
 function notNow(harness: Harness): Idle | null {
   const { settings, clock } = harness;
   const tasks = liveTasks(harness);
-  const closed = untilHours(settings.WORK_HOURS, clock.now());
-  if (closed > 0) throw new Wait("it is outside WORK_HOURS", clock.now() + closed);
+  expectWorkHours(harness);
   expectOpenGate(harness, soulFor(harness, "orchestrator"));
   const full = capReached(harness, settings, tasks);
   if (full) return { idle: full };

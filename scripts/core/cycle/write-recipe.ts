@@ -10,10 +10,9 @@ import { worthTelling } from "../proof/check-result.ts";
 import type { Base, Unusable } from "../proof/context.ts";
 import { leftOutText, suiteText } from "../proof/gaps.ts";
 import { RecipeOffer, stampOf, unprovenSuites, wantsWriter } from "../proof/written-recipe.ts";
-import { agentOf } from "../sessions/gate.ts";
 import { KeptSession } from "../sessions/kept-session.ts";
 import { openSession } from "../sessions/session.ts";
-import { soulFor } from "../sessions/souls.ts";
+import { hasAgentFor, soulFor } from "../sessions/souls.ts";
 import { briefCommand } from "../task/proof.ts";
 import { askAboutHosts, checkBase, editRecipe, knownRecipe } from "./base.ts";
 import type { KnownRecipe } from "./recipes.ts";
@@ -71,7 +70,7 @@ export async function withWrittenRecipe(
   repo: OrgRepo,
   base: Base | Unusable,
 ): Promise<Base | Unusable> {
-  if (!wantsWriter(base) || agentOf(harness.settings, soulFor(harness, "worker")) === "none") return base;
+  if (!wantsWriter(base) || !hasAgentFor(harness, "worker")) return base;
   const stamp = await stampOf(base.project.revision);
   const last = knownRecipe(harness, repo).session;
   const session = last?.stamp === stamp ? last : await askWriter(harness, repo, base, stamp);

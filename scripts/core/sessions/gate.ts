@@ -4,7 +4,7 @@ import type { Soul } from "../../base/settings/souls.ts";
 import { readNumber } from "../../base/settings/values.ts";
 import type { Store } from "../../base/state/store.ts";
 import { oneLine, withFullStop } from "../../base/text/text.ts";
-import { hasCome } from "../../base/time/appointments.ts";
+import { hasCome, untilHours } from "../../base/time/appointments.ts";
 import { HOUR } from "../../base/time/time.ts";
 import { startLimit } from "../agents/quota.ts";
 import type { Harness } from "../harness/harness.ts";
@@ -128,4 +128,10 @@ export async function passGate(harness: Harness, soul: Soul, place?: Place): Pro
   } catch (error) {
     throw error instanceof Problem ? await holdSessions(harness, error, agent, HOUR, { machine }) : error;
   }
+}
+
+/** Throws a Wait until WORK_HOURS begin. */
+export function expectWorkHours({ settings, clock }: Harness): void {
+  const closed = untilHours(settings.WORK_HOURS, clock.now());
+  if (closed > 0) throw new Wait("it is outside WORK_HOURS", clock.now() + closed);
 }

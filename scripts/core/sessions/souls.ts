@@ -40,6 +40,9 @@ export function soulFor(
   return soul;
 }
 
+export const hasAgentFor = (harness: Configured, role: string): boolean =>
+  agentOf(harness.settings, soulFor(harness, role)) !== "none";
+
 /** Every soul of a role that suits a task and has an agent. */
 export const soulsFor = ({ settings }: Harness, role: string, task: Task): Soul[] =>
   settings.souls.filter(

@@ -7,8 +7,7 @@ import type { CiCheck } from "../forges/forge.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { OrgRepo } from "../org/org.ts";
 import { currentPause } from "../schedule/holds.ts";
-import { agentOf } from "../sessions/gate.ts";
-import { soulFor } from "../sessions/souls.ts";
+import { hasAgentFor } from "../sessions/souls.ts";
 import { lowDisk } from "../upkeep/machine.ts";
 
 /** The checks of a commit. One that was cancelled has no result yet, so it neither starts a task nor ends one. */
@@ -16,6 +15,9 @@ export async function checksOn({ forge }: Harness, repo: OrgRepo, sha: string): 
   const checks = await forge.ci(repo, sha, repo.settings.ignore_checks);
   return checks.map((check) => (check.cancelled ? { ...check, state: "pending" } : check));
 }
+
+export const isGreen = (checks: readonly CiCheck[]): boolean =>
+  checks.length > 0 && checks.every(({ state }) => state === "passed");
 
 /** A commit whose CI was read. Until that has `settled`, it is read again at every look. */
 export const Watched = z.object({ head: z.string(), since: z.iso.datetime(), settled: z.boolean() });
@@ -34,6 +36,4 @@ export function watched(
 
 /** A look may fetch, run checks and comment, and is of use only to a worker. */
 export const mayLook = (harness: Harness): boolean =>
-  agentOf(harness.settings, soulFor(harness, "worker")) !== "none" &&
-  !currentPause(harness) &&
-  !lowDisk(harness.settings);
+  hasAgentFor(harness, "worker") && !currentPause(harness) && !lowDisk(harness.settings);

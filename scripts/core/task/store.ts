@@ -17,6 +17,7 @@ import { stillRefused } from "./same-topic.ts";
 import {
   type Closed,
   type ForOwner,
+  isFinished,
   isRequest,
   Task,
   TaskId,
@@ -39,6 +40,9 @@ const tasksIn = (store: Store, folder: string): Task[] =>
 
 /** Every task that is not archived, oldest first. */
 export const liveTasks = (store: Store): Task[] => tasksIn(store, "tasks");
+
+export const unfinishedIn = (store: Store, repoId: string): Task[] =>
+  liveTasks(store).filter((task) => task.repoId === repoId && !isFinished(task));
 
 /** The archived tasks of one repository, or of all. They are off the hot path: an ordinary tick never reads them. */
 export const archivedTasks = (store: Store, repoId?: string): Task[] =>

@@ -1,9 +1,9 @@
 import { resolveCommit } from "../../base/git/git.ts";
-import { messageOf, Wait } from "../../base/problem.ts";
+import { messageOf } from "../../base/problem.ts";
 import { logEvent } from "../../base/state/events.ts";
 import { dropJournal, type JournalOf, openJournal } from "../../base/state/journal.ts";
 import { count, oneLine, paragraphs } from "../../base/text/text.ts";
-import { since, untilHours } from "../../base/time/appointments.ts";
+import { since } from "../../base/time/appointments.ts";
 import { DAY, iso } from "../../base/time/time.ts";
 import { adoptPulls } from "../../core/cycle/reconcile/adopt.ts";
 import { isNobodysFault } from "../../core/cycle/task-run.ts";
@@ -11,7 +11,7 @@ import type { Harness } from "../../core/harness/harness.ts";
 import { runJob } from "../../core/jobs/run-job.ts";
 import { allRepos, headOf, type OrgRepo, rememberOrg } from "../../core/org/org.ts";
 import type { FoundWork, Idle, Report } from "../../core/schedule/act.ts";
-import { agentOf, expectOpenGate, passGate } from "../../core/sessions/gate.ts";
+import { agentOf, expectOpenGate, expectWorkHours, passGate } from "../../core/sessions/gate.ts";
 import { expireProposals } from "../../core/sources/proposals/proposals.ts";
 import { idFor } from "../../core/task/store.ts";
 import { type GatherContext, gather } from "./gather.ts";
@@ -143,8 +143,7 @@ async function visitAll(tenantRun: TenantRun, all: readonly OrgRepo[]): Promise<
 export async function find(harness: Harness): Promise<FoundWork<OrgRepo[]> | Idle> {
   const tenantRun = tenantRunOf(harness);
   if (agentOf(harness.settings, tenantRun.soul) === "none") return { idle: "there is no agent" };
-  const closed = harness.asked ? 0 : untilHours(harness.settings.WORK_HOURS, harness.clock.now());
-  if (closed > 0) throw new Wait("it is outside WORK_HOURS", harness.clock.now() + closed);
+  if (!harness.asked) expectWorkHours(harness);
   expectOpenGate(harness, tenantRun.soul);
   const all = await allRepos(harness);
   const repos = reposOf(tenantRun, all);

@@ -11,8 +11,8 @@ import { type OrgRepo, topicIn } from "../../org/org.ts";
 import { leakIn } from "../../org/privacy.ts";
 import { wake } from "../../schedule/schedule.ts";
 import { likeness, SOFT_NO, sameTitle } from "../../task/same-topic.ts";
-import { closeTask, createTask, idFor, liveTasks, tasksOf } from "../../task/store.ts";
-import { isFinished, type Task, type Topic, titleOf } from "../../task/task.ts";
+import { closeTask, createTask, idFor, tasksOf, unfinishedIn } from "../../task/store.ts";
+import { type Task, type Topic, titleOf } from "../../task/task.ts";
 import { bylineOf } from "../../views/text/byline.ts";
 import { openedFooter } from "../../views/text/pull-text.ts";
 import { scrubMarkdown, scrubTitle } from "../../views/text/scrub.ts";
@@ -41,7 +41,7 @@ export const markOf = ({ author, body }: Issue): z.infer<typeof Mark> | undefine
   author.is === "heartbeat" ? Mark.safeParse(readMarker("finding", body)).data : undefined;
 
 export const openTasksOf = ({ harness, by, repo }: Proposer): Task[] =>
-  liveTasks(harness).filter((task) => task.repoId === repo.id && task.proposal?.by === by && !isFinished(task));
+  unfinishedIn(harness, repo.id).filter(({ proposal }) => proposal?.by === by);
 
 /** Closes what no slate has taken in a month, which would otherwise hold its proposer at its ceiling for ever. */
 export async function expireProposals(from: Proposer): Promise<void> {

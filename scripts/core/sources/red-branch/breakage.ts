@@ -58,7 +58,7 @@ export async function endBreakage(look: Look, standing: Standing, sha: string): 
   else look.branch.stamp = undefined;
 }
 
-async function whyOf({ repo }: Look, { by, at, failures }: Red, green: string | null): Promise<string> {
+function whyOf({ repo }: Look, { by, at, failures }: Red, green: string | null): Promise<string> {
   return briefOf(
     `on ${repo.defaultBranch}, ${by === "ci" ? "in CI" : "in two runs of its checks"}`,
     at,

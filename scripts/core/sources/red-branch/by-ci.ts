@@ -6,7 +6,7 @@ import { headOf } from "../../org/org.ts";
 import { isIgnored } from "../../task/ci.ts";
 import { findTask } from "../../task/store.ts";
 import { isFinished } from "../../task/task.ts";
-import { checksOn } from "../ci-watch.ts";
+import { checksOn, isGreen } from "../ci-watch.ts";
 import { endBreakage, isActive, type Look, takeRed } from "./breakage.ts";
 import type { Standing } from "./memory.ts";
 
@@ -59,9 +59,6 @@ export async function latestCi(look: Look, own: Reading): Promise<Reading> {
   look.branch.hasCi = latest.checks.length > 0;
   return latest;
 }
-
-const isGreen = (checks: readonly CiCheck[]): boolean =>
-  checks.length > 0 && checks.every(({ state }) => state === "passed");
 
 const passes = (checks: readonly CiCheck[], names: readonly string[]): boolean =>
   names.every((name) => isGreen(checks.filter((check) => check.name === name)));

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { stateFile } from "../../../base/state/state-file.ts";
 import type { Store } from "../../../base/state/store.ts";
-import { liveTasks } from "../../task/store.ts";
-import { Breakage, isFinished } from "../../task/task.ts";
+import { unfinishedIn } from "../../task/store.ts";
+import { Breakage } from "../../task/task.ts";
 import { Watched } from "../ci-watch.ts";
 
 /** A breakage that has not been seen to end. It outlasts its task, so that a no or a diagnosis is not met with another. */
@@ -37,7 +37,7 @@ export const lastSeen = (store: Store, repoId: string): Branch =>
 /** With the breakages of the tasks that it has not heard of, after a kill or once it was lost. */
 export function branchOf(store: Store, repoId: string): Branch {
   const branch = lastSeen(store, repoId);
-  for (const task of liveTasks(store).filter((each) => each.repoId === repoId && !isFinished(each))) {
+  for (const task of unfinishedIn(store, repoId)) {
     if (!task.breakage || branch.standing.some((each) => each.task === task.id)) continue;
     // Another try takes the place of the first.
     const others = branch.standing.filter(({ checks }) => !checks.some((name) => task.breakage?.checks.includes(name)));

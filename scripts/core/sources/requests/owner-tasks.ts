@@ -10,7 +10,7 @@ import { marker } from "../../forges/marker.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { type OrgRepo, topicIn } from "../../org/org.ts";
 import { wake } from "../../schedule/schedule.ts";
-import { closeTask, createTask, findTask, liveTasks, moveTask, noteOnTask } from "../../task/store.ts";
+import { closeTask, createTask, findTask, liveTasks, moveTask, noteOnTask, unfinishedIn } from "../../task/store.ts";
 import {
   hasOpenPull,
   isFinished,
@@ -47,9 +47,7 @@ export function askedTopic(asked: Asked): Pick<Topic, "title" | "why" | "size" |
 }
 
 export const twinIn = (store: Store, repo: OrgRepo, title: string): Task | undefined =>
-  liveTasks(store).find(
-    (task) => task.repoId === repo.id && task.title === title && !isFinished(task) && !isSpare(task),
-  );
+  unfinishedIn(store, repo.id).find((task) => task.title === title && !isSpare(task));
 
 export async function addTask(harness: Harness, asked: Asked): Promise<Task> {
   const topic = askedTopic(asked);

@@ -10,9 +10,8 @@ import { currentFocus, focusStamp } from "../../org/focus.ts";
 import type { OrgRepo } from "../../org/org.ts";
 import { orgMemory } from "../../org/org-memory.ts";
 import { capsOf, pullsLeft } from "../../org/pull-caps.ts";
-import { agentOf } from "../../sessions/gate.ts";
 import { reservedIn } from "../../sessions/other-agents.ts";
-import { soulFor } from "../../sessions/souls.ts";
+import { hasAgentFor } from "../../sessions/souls.ts";
 import { isInFlight, type Task } from "../../task/task.ts";
 import { backlogOf } from "../backlog/entries.ts";
 import { issuesLeftOver } from "./issue-rotation.ts";
@@ -116,8 +115,7 @@ export async function chooseFromBacklog(
   chosen: readonly Chosen[],
 ): Promise<Chosen[]> {
   const { settings, clock } = harness;
-  const hasAgent = agentOf(settings, soulFor(harness, "orchestrator")) !== "none";
-  const repos = (hasAgent ? backlogOf(tasks) : [])
+  const repos = (hasAgentFor(harness, "orchestrator") ? backlogOf(tasks) : [])
     .filter((task) => (task.vulnerability || settings.SLATE[task.size] > 0) && !ruledOut(task, tasks, clock.now()))
     .flatMap(({ repoId }) => org.find((repo) => repo.id === repoId && isUnderCap(harness, repo, tasks)) ?? []);
   const drawn: Chosen[] = [];

@@ -6,9 +6,8 @@ import type { Harness } from "../../harness/harness.ts";
 import { focusStamp } from "../../org/focus.ts";
 import type { OrgRepo } from "../../org/org.ts";
 import { pullsLeft, slateCaps } from "../../org/pull-caps.ts";
-import { agentOf } from "../../sessions/gate.ts";
 import { reservedAgainst } from "../../sessions/other-agents.ts";
-import { soulFor } from "../../sessions/souls.ts";
+import { hasAgentFor } from "../../sessions/souls.ts";
 import { liveTasks, tasksOf } from "../../task/store.ts";
 import { isInFlight, type Task, Topic } from "../../task/task.ts";
 import { backlogOf, type Candidate, twinOf } from "../backlog/entries.ts";
@@ -51,15 +50,13 @@ const interleaved = (lists: readonly Topic[][]): Topic[] =>
     .sort((a, b) => a.rank - b.rank)
     .map(({ topic }) => topic);
 
-const hasAgent = (harness: Harness): boolean => agentOf(harness.settings, soulFor(harness, "orchestrator")) !== "none";
-
 const loadJudge = async (harness: Harness): Promise<Judge> =>
   focusFirst(harness, await (await loadAdviser())?.judge(harness));
 
 async function withBacklog(harness: Harness, surveyed: Surveyed): Promise<Stocked> {
   await dropSettled(harness, surveyed.repo, surveyed.activity.issues);
   const history = tasksOf(harness, surveyed.repo.id);
-  const entries = hasAgent(harness) ? backlogOf(history) : [];
+  const entries = hasAgentFor(harness, "orchestrator") ? backlogOf(history) : [];
   return { ...surveyed, history, entries, stale: await staleAmong(entries, surveyed.base.project.revision) };
 }
 
@@ -125,7 +122,9 @@ async function pickSlate(
   wanted: Slots,
 ): Promise<Picked> {
   // Apart, so that nothing learned in a private repository can reach a public one.
-  const groups = hasAgent(harness) ? [...Map.groupBy(swept, ({ repo }) => repo.private).values()] : [];
+  const groups = hasAgentFor(harness, "orchestrator")
+    ? [...Map.groupBy(swept, ({ repo }) => repo.private).values()]
+    : [];
   const judge = await loadJudge(harness);
   const lists: Topic[][] = [];
   const failures: Picked["failures"] = [];

@@ -1,9 +1,8 @@
 import { resolveCommit } from "../../../base/git/git.ts";
-import { Wait } from "../../../base/problem.ts";
 import { logEvent } from "../../../base/state/events.ts";
 import { dropJournal } from "../../../base/state/journal.ts";
 import { oneLine } from "../../../base/text/text.ts";
-import { since, untilHours } from "../../../base/time/appointments.ts";
+import { since } from "../../../base/time/appointments.ts";
 import { iso } from "../../../base/time/time.ts";
 import { checkBase, projectAt, whyUnusable } from "../../cycle/base.ts";
 import type { Report as IssueReport, RawIssue } from "../../forges/forge.ts";
@@ -13,7 +12,7 @@ import { headOf, type OrgRepo, orgRepos } from "../../org/org.ts";
 import type { Base } from "../../proof/context.ts";
 import type { FoundWork, Idle, Report } from "../../schedule/act.ts";
 import { endAlert, endAlerts, raiseAlert } from "../../schedule/alerts.ts";
-import { agentOf, expectOpenGate, passGate } from "../../sessions/gate.ts";
+import { agentOf, expectOpenGate, expectWorkHours, passGate } from "../../sessions/gate.ts";
 import { actingSoul } from "../../sessions/souls.ts";
 import { tasksOf } from "../../task/store.ts";
 import { inTurn } from "./choose.ts";
@@ -57,8 +56,7 @@ export async function find(harness: Harness): Promise<FoundWork<Turn[]> | Idle> 
   if (agentOf(settings, soul) === "none") return { idle: "it needs an agent" };
   refuseIfExposed(harness, agentOf(settings, soul));
   const begun = begunTrial(harness);
-  const closed = begun || harness.asked ? 0 : untilHours(settings.WORK_HOURS, clock.now());
-  if (closed > 0) throw new Wait("it is outside WORK_HOURS", clock.now() + closed);
+  if (!begun && !harness.asked) expectWorkHours(harness);
   const repos = (await orgRepos(harness))
     .filter((repo) => repo.settings.triage)
     .map((repo) => ({ repo, last: triagedIn(harness, repo.id).at(-1)?.at ?? "" }))

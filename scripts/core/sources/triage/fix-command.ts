@@ -7,8 +7,8 @@ import { harnessFor } from "../../cli/run-acts.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { topicIn } from "../../org/org.ts";
 import { wake } from "../../schedule/schedule.ts";
-import { createTask, liveTasks } from "../../task/store.ts";
-import { isFinished, type Task } from "../../task/task.ts";
+import { createTask, unfinishedIn } from "../../task/store.ts";
+import type { Task } from "../../task/task.ts";
 import { taskView } from "../../views/status/status.ts";
 import { standingOf } from "../../views/text/standing.ts";
 import { kindOfRequest, MAX_ISSUE_CHARS } from "../requests/issue-requests.ts";
@@ -31,7 +31,7 @@ async function fixIssue(
   ];
   const triaged = findTriaged(harness, repo.id, number);
   if (!triaged) throw new Problem("refused", `Triage has not tried ${name}.`, onForge);
-  const twin = liveTasks(harness).find((task) => task.repoId === repo.id && task.issue === number && !isFinished(task));
+  const twin = unfinishedIn(harness, repo.id).find((task) => task.issue === number);
   if (twin)
     throw new Problem(
       "refused",

@@ -3,8 +3,7 @@ import type { UpdatePull } from "../../forges/forge.ts";
 import { readMarker } from "../../forges/marker.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { OrgRepo } from "../../org/org.ts";
-import { closeTask, createTask, findTask, idFor, liveTasks } from "../../task/store.ts";
-import { isFinished } from "../../task/task.ts";
+import { closeTask, createTask, findTask, idFor, unfinishedIn } from "../../task/store.ts";
 import { commandsIn } from "../requests/comment-commands.ts";
 import { MAX_ISSUE_CHARS } from "../requests/issue-requests.ts";
 import { sayOn } from "../say-on.ts";
@@ -23,9 +22,7 @@ export async function takeFixCommand(harness: Harness, repo: OrgRepo, pull: Upda
   const id = asked && idFor("update", repo.id, pull.number, asked.remark.id);
   if (!asked || !id || findTask(harness, id)) return null;
 
-  const others = liveTasks(harness).filter(
-    (task) => task.repoId === repo.id && task.update?.number === pull.number && !isFinished(task),
-  );
+  const others = unfinishedIn(harness, repo.id).filter(({ update }) => update?.number === pull.number);
   const open = others.find((task) => task.pull)?.pull;
   const read = await readUpdate(harness, repo, pull);
   // The bot has just pushed, which brings the next look here again.

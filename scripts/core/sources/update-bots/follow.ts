@@ -5,6 +5,7 @@ import type { OrgRepo } from "../../org/org.ts";
 import { isRetry } from "../../task/ladder.ts";
 import { closeTask, liveTasks, noteOnTask } from "../../task/store.ts";
 import { hasOpenPull, isRequest, type Task } from "../../task/task.ts";
+import { isGreen } from "../ci-watch.ts";
 import { sayOn } from "../say-on.ts";
 import { keepUpdates, knownUpdates } from "./memory.ts";
 import { obstacleTo, readUpdate, topicOf } from "./update.ts";
@@ -30,14 +31,13 @@ export async function followBot(
   pull: UpdatePull | undefined,
 ): Promise<string | null> {
   const read = pull && (await readUpdate(harness, repo, pull));
-  const isGreen = read && read.checks.length > 0 && read.checks.every(({ state }) => state === "passed");
-  const moot = isGreen ? "is green now" : read?.isShared && "has someone else's commits now";
-  const why = pull ? !isRequest(task) && moot : "was merged or closed";
+  const moot = read && isGreen(read.checks) ? "is green now" : read?.isShared && "has someone else's commits now";
+  const needless = pull ? !isRequest(task) && moot : "was merged or closed";
   const obstacle = read && obstacleTo(repo, read);
   const journal = buildJournal(harness, task);
   // Once a branch is pushed, a pull request may be open that the task has not heard of.
-  if ((why || obstacle) && !journal.recall("branch")) {
-    const reason = `The bot's pull request #${task.update?.number} ${why ? `${why}.` : `cannot be replaced. ${obstacle}`}`;
+  if ((needless || obstacle) && !journal.recall("branch")) {
+    const reason = `The bot's pull request #${task.update?.number} ${needless ? `${needless}.` : `cannot be replaced. ${obstacle}`}`;
     await closeTask(harness, task, "obsolete", reason, isRequest(task) || task.blocked !== null);
     return reason;
   }
@@ -46,8 +46,8 @@ export async function followBot(
   if (read && read.pull.head !== task.update?.head && !carriesOn) {
     const { title, why, paths, update } = await topicOf(harness, repo, read);
     // Until CI has run on the new head, the old lines are the best that there are.
-    const isSame = read.red.length === 0 && title === task.title && task.update;
-    const topic = isSame ? { paths, update: { ...isSame, head: read.pull.head } } : { title, why, paths, update };
+    const old = read.red.length === 0 && title === task.title && task.update;
+    const topic = old ? { paths, update: { ...old, head: read.pull.head } } : { title, why, paths, update };
     await noteOnTask(harness, task, { note: "restated", topic });
   }
   return null;

@@ -2,8 +2,7 @@ import { oneLine, visibleText } from "../../../base/text/text.ts";
 import type { UpdatePull } from "../../forges/forge.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { OrgRepo } from "../../org/org.ts";
-import { liveTasks } from "../../task/store.ts";
-import { isFinished } from "../../task/task.ts";
+import { unfinishedIn } from "../../task/store.ts";
 import { checksOn, mayLook, watched } from "../ci-watch.ts";
 import type { Search } from "../source.ts";
 import { hasSeat, takeRedUpdate } from "./choose.ts";
@@ -36,8 +35,8 @@ async function lookAtRepo(harness: Harness, repo: OrgRepo, thorough: boolean): P
     };
   }
 
-  for (const task of liveTasks(harness)) {
-    if (task.repoId !== repo.id || !task.update || isFinished(task)) continue;
+  for (const task of unfinishedIn(harness, repo.id)) {
+    if (!task.update) continue;
     const { number } = task.update;
     const pull = open.find((each) => each.number === number);
     const isNews = !pull || thorough || !Bun.deepEquals(pulls[number], known.pulls[number]);
