@@ -59,9 +59,3 @@ export function isSmall(path: string): boolean {
 
 export const folderBytes = async (path: string): Promise<number> =>
   Number.parseInt(await runTool("du", "-sk", path), 10) * 1024;
-
-/** Leaves out what cannot be read or goes meanwhile, and follows `path` itself if it is a link. */
-export async function readableBytes(path: string): Promise<number> {
-  const total = await Bun.spawn(["du", "-skH", path], { env, stderr: "ignore" }).stdout.text();
-  return (Number.parseInt(total, 10) || 0) * 1024;
-}

@@ -1,6 +1,7 @@
 import { existsSync, renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readableBytes, removeFolder } from "../../base/files/folders.ts";
+import { removeFolder } from "../../base/files/folders.ts";
+import { readableBytes } from "../../base/files/survey.ts";
 import { DAY } from "../../base/time/time.ts";
 import type { Harness } from "../harness/harness.ts";
 import { abandonedFolders } from "../jobs/sandbox/temporary.ts";

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../../base/files/survey.ts";
 import type { Settings } from "../../base/settings/settings.ts";
 import { formatBytes } from "../../base/text/bytes.ts";
 import { availableMemory, memoryText, readDisks, shortage } from "../../core/upkeep/machine.ts";
@@ -30,20 +30,10 @@ export function memoryReadings({ MIN_FREE_MEMORY }: Settings): Reading[] {
 }
 
 /** How many entries each folder directly under `root` has. */
-function fileCounts(root: string): { name: string; files: number }[] {
-  const entries = existsSync(root) ? readdirSync(root, { withFileTypes: true }) : [];
-  return entries
-    .filter((entry) => entry.isDirectory())
-    .flatMap(({ name }) => {
-      try {
-        return { name, files: readdirSync(join(root, name)).length };
-      } catch {
-        // The work lane has just removed it.
-        return [];
-      }
-    })
+const fileCounts = (root: string): { name: string; files: number }[] =>
+  namesIn(`${root}/.`)
+    .map((name) => ({ name, files: namesIn(join(root, name)).length }))
     .sort((a, b) => b.files - a.files);
-}
 
 export function fileReadings({ STATE_DIR, CACHE_DIR }: Settings): Reading[] {
   return [...new Set([STATE_DIR, CACHE_DIR])].map((root) => {

@@ -1,7 +1,8 @@
 // No tick comes to a runner's machine, so each runner clears up as it starts.
 import { existsSync, lstatSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readableBytes, removeFolder } from "../../../base/files/folders.ts";
+import { removeFolder } from "../../../base/files/folders.ts";
+import { readableBytes } from "../../../base/files/survey.ts";
 import { needsRepacking, repack } from "../../../base/git/mirror.ts";
 import { Problem } from "../../../base/problem.ts";
 import { isLocked, lockPath, waitForLock } from "../../../base/state/kernel-lock.ts";
