@@ -1,6 +1,7 @@
 // What a runner does with one order.
 
-import { existsSync, readFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { removeFolder } from "../../../base/files/folders.ts";
@@ -30,6 +31,8 @@ const COPY = join(OWN_FOLDER, "copy");
 const MAX_LINE_CHARS = 500_000;
 /** Lines are dropped rather than held, if the link cannot keep up. */
 const MAX_UNSENT_BYTES = 16 * 2 ** 20;
+/** Enough for git to bundle an ordinary change in a large repository. */
+const RESERVED_BYTES = 16 * 2 ** 20;
 
 type Run = <K extends JobKind>(job: Job<string, K>) => Promise<JobResult<K>>;
 
@@ -98,8 +101,12 @@ const recordOf = ({ carried }: Order, id: string): string =>
 /** A session that has ended with a result is on `record` until the tick has it, in case the link breaks just then. */
 async function runSession(machine: OwnMachine, job: Job<string, "session">, run: Run, finish: Run, record?: string) {
   const { copy } = job;
-  const ended = maskDeep(machine.secrets, await run<"session">(job));
-  const change = "base" in copy && copy.forChange ? await finish({ is: "change", copy }) : undefined;
+  const forChange = "base" in copy && copy.forChange;
+  // It keeps room for the change, should the disk fill meanwhile. Zeros would take none on a disk that compresses.
+  const reserve = join(machine.settings.CACHE_DIR, OWN_FOLDER, "reserve");
+  if (forChange) await Bun.write(reserve, randomBytes(RESERVED_BYTES));
+  const ended = maskDeep(machine.secrets, await run<"session">(job).finally(() => rmSync(reserve, { force: true })));
+  const change = forChange ? await finish({ is: "change", copy }) : undefined;
   const result = { ...ended, change };
   // A machine that shuts down, or an engine that cancels, may end the agent a moment before it ends the runner.
   if (ended.outcome.ended !== "result") await Bun.sleep(SECOND);

@@ -132,6 +132,21 @@ test("a disk that something else fills in the middle of a job is no verdict on t
   await expect(checked).rejects.toMatchObject({ message: expect.stringContaining("has a full disk"), broken: true });
 });
 
+test("a session's change is kept though the disk is full when it ends", async () => {
+  const home = scratch();
+  const walls = shellLine(["bwrap", "--dev-bind", "/", "/", "--size", "24000000", "--tmpfs", join(home, ".cache")]);
+  const AGENT_CMD = 'echo new >a; echo {} >"$HEARTBEAT_RESULT"; ! cat /dev/zero >../../litter';
+  const harness = await onRunner({ RUNNER_CMD: `${walls} ${farEnd({ home }).command}`, AGENT: "command", AGENT_CMD });
+  const base = await checkBase(harness, projectOf({ a: "" }, { checks: [], test: "true" }));
+  const copy = { name: "c", base, revision: base.project.revision, forChange: true };
+  const run = { role: "worker", tier: "strong", prompt: "Go.", schema: {}, timeoutMs: HOUR, budgetUsd: null };
+  const { outcome } = await runJob(harness, { is: "session", copy, agent: "command", run });
+  expect([outcome.ended, await runJob(harness, { is: "change", copy })]).toEqual([
+    "result",
+    { bundle: expect.any(String) },
+  ]);
+});
+
 test("a long queue is one alert and no failure, and a pause ends the wait", async () => {
   const [gate, clock] = [join(scratch(), "open"), steppedClock()];
   const queued = () =>
