@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { readTool, type ToolName } from "../../base/settings/tool-names.ts";
 import type { InTurn } from "../../base/state/turns.ts";
+import { hashOf } from "../../base/text/json.ts";
 import type { Clock } from "../../base/time/time.ts";
 import { GET_MICROMAMBA, installFromConda } from "./conda-forge.ts";
 import { hasAptPackage, ownTool } from "./machine-tools.ts";
@@ -126,15 +127,19 @@ async function installerOf(
   context: ToolContext,
   chosen: Chosen,
   wanted: { name: string; range: string },
-): Promise<{ madeFor: string; install(files: string): Promise<Outcome> } | { reason: string }> {
+): Promise<{ madeFor: string } & ({ install(files: string): Promise<Outcome> } | { reason: string })> {
   const { sandbox } = context;
-  if (!knownTool(wanted.name).npm) {
+  const { npm, before } = knownTool(wanted.name);
+  if (!npm) {
+    // Those lines are written into it as it is installed, so one that lacks them will not do.
+    const madeFor = before ? hashOf(before) : "";
     const micromamba = sandbox.which("micromamba");
-    if (!micromamba) return { reason: `micromamba, which would fetch it, is not installed. ${GET_MICROMAMBA}` };
-    return { madeFor: "", install: (files) => installFromConda(context, micromamba, wanted, files) };
+    if (!micromamba)
+      return { madeFor, reason: `micromamba, which would fetch it, is not installed. ${GET_MICROMAMBA}` };
+    return { madeFor, install: (files) => installFromConda(context, micromamba, wanted, files) };
   }
   const lack = await provideNamed(context, chosen, { name: "nodejs", version: "", apt: false });
-  if (lack) return { reason: `it needs Node, and ${lack.reason}` };
+  if (lack) return { madeFor: "", reason: `it needs Node, and ${lack.reason}` };
   // npm picks the newest version of a range that runs on this Node.
   const madeFor = `nodejs ${Number.parseInt((await chosen.get("nodejs")?.version()) ?? "", 10)}`;
   const node = { ...together(chosen), missing: [] };
@@ -151,7 +156,7 @@ async function cachedTool(
   // Yarn 1 hands over to the version that a repository holds, and later ones refuse Yarn 1's lockfile.
   const range = name === "yarn" && asked === ANY ? "1.x" : asked;
   const installer = await installerOf(context, chosen, { name, range });
-  const madeFor = "madeFor" in installer ? installer.madeFor : "";
+  const { madeFor } = installer;
   const find = (): Installed | undefined =>
     installedTools(cacheDir)
       .filter((tool) => tool.name === name && tool.madeFor === madeFor && fits(tool.version, range))

@@ -181,6 +181,8 @@ testWith("bwrap", "cc")(
       *) mkdir -p env/bin env/conda-meta; echo '{"name":"go","files":["bin/go"]}' >env/conda-meta/go.json
       printf '#!/bin/sh\\necho "$* $CGO_ENABLED"' >env/bin/go; chmod +x env/bin/go;; esac`,
     });
+    // One that an earlier version installed lacks the lines that decide this.
+    await addTool(context.cacheDir, NOW, { name: "go", madeFor: "", attempt: "" }, async () => ({ version: "1.24.1" }));
     const { path } = await provideTools(context, ["go"]);
     const build = (env) =>
       Bun.spawnSync([join(path[0], "go"), "build"], { env: { PATH: process.env.PATH, ...env } }).stdout;
