@@ -119,8 +119,8 @@ export async function noteAgentHealth(
     why === "account" || why === "refused"
       ? `The provider of ${agent} refuses ${why === "account" ? "the account" : model || "its requests"}: ${cause}`
       : cause;
-  // Each machine has its own program and login, so the others go on.
-  const at = why === "incompatible" || why === "login" ? machine : undefined;
+  // Each machine has its own program and subscription login, so the others go on. An API key serves them all.
+  const at = why === "incompatible" || (why === "login" && account.subscription) ? machine : undefined;
   const problem = new Problem(
     `agent-${why}`,
     withFullStop(at && runner ? `${nameOfRunner(runner)} says: ${said}` : said),

@@ -11,7 +11,8 @@ import { cloneToRead } from "../../../../scripts/core/jobs/job.ts";
 import { closeRunners, reposThatPlace, runnerFor } from "../../../../scripts/core/jobs/place.ts";
 import { runJob } from "../../../../scripts/core/jobs/run-job.ts";
 import { remedyFromRunner } from "../../../../scripts/core/jobs/runner/remedy.ts";
-import { forgetUnusedAgents } from "../../../../scripts/core/sessions/agent-health.ts";
+import { activeAlerts } from "../../../../scripts/core/schedule/alerts.ts";
+import { forgetUnusedAgents, noteAgentHealth } from "../../../../scripts/core/sessions/agent-health.ts";
 import { KeptSession } from "../../../../scripts/core/sessions/kept-session.ts";
 import { openSession } from "../../../../scripts/core/sessions/session.ts";
 import { soulFor } from "../../../../scripts/core/sessions/souls.ts";
@@ -97,6 +98,22 @@ test("a runner whose agent does not start holds up only its own repositories, wi
   expect(story.status().alerts).toMatchObject([{ code: "agent-incompatible" }]);
   expect(story.events().filter(({ type }) => type === "session")).toHaveLength(2);
 });
+
+plainTest(
+  "a refused API key is one alert that blames no runner, and a refused login is each runner's own",
+  async () => {
+    await using story = openStory("local", { toml: '[repos.app]\nrunner = "one"', env: { RUNNER_CMD: "two" } });
+    const harness = await story.harness();
+    const refused = unspent({ ended: "unavailable", why: "login", cause: "401" });
+    async function alertsWith(subscription) {
+      const account = { agent: "claude", credential: "", model: "", subscription };
+      for (const runner of ["one", "two"]) await noteAgentHealth(harness, account, runner, refused);
+      return activeAlerts(harness).map(({ message }) => message);
+    }
+    expect(await alertsWith(false)).toEqual(["401."]);
+    expect((await alertsWith(true)).filter((message) => message.startsWith("The runner"))).toHaveLength(2);
+  },
+);
 
 test("a runner is sent only what it lacks, follows the tags, mends a damaged mirror and keeps to its bound", async () => {
   const [far, wire] = [farEnd(), join(scratch(), "wire")];
