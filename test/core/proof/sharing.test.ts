@@ -170,7 +170,7 @@ test("an install is shared only where manifests and lockfile decide what is unpa
     sibling: locked({ "../a": {}, "node_modules/a": { link: true } }),
     folder: locked({ "node_modules/a": { resolved: "file:a" } }),
     tracked: { ...plain, "node_modules/a/index.js": "" },
-    unlocked: { "package.json": "{}", ".npmrc": "package-lock=false" },
+    unlocked: { "package.json": '{"devDependencies":{"a":"1"}}', ".npmrc": "package-lock=false" },
     pnpm: { "package.json": "{}", "pnpm-lock.yaml": "a: {resolution: {integrity: sha512-a}}" },
     pnpmGit: { "pnpm-lock.yaml": "a: {resolution: {tarball: https://codeload.example/a/tar.gz/1}}" },
     pnpmPatch: { "pnpm-lock.yaml": "patchedDependencies: {a: 1}" },

@@ -52,7 +52,7 @@ async function byNpm(command: string, tree: Tree): Promise<Halves | null> {
   const verb = command.startsWith("npm ci") ? "ci" : "install";
 
   if (!tree.has("npm-shrinkwrap.json", "package-lock.json")) {
-    if (verb === "ci" || !tree.has("package.json")) return null;
+    if (verb === "ci" || !/(dependencies|workspaces)"/i.test(await tree.read("package.json"))) return null;
     return {
       // In a member of a workspace, npm would install at the root.
       unpack: `[ "$(npm prefix)" != "$(pwd -P)" ] || npm install ${flags}`,
