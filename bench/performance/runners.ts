@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { readableBytes } from "../../scripts/base/files/folders.ts";
+import { readableBytes } from "../../scripts/base/files/survey.ts";
 import { median } from "../../scripts/base/text/numbers.ts";
 import { closeRunners } from "../../scripts/core/jobs/place.ts";
 import "../../scripts/install-features.ts";
