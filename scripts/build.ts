@@ -43,6 +43,8 @@ const flags = [
   "--bytecode",
   "--format=esm",
   "--splitting",
+  // Each chunk costs a tick more to link than a few unused functions do.
+  "--min-chunk-size=200000",
   `--define=PARSED_AT_BUILD=${JSON.stringify(parseAhead(Object.values(builtInPrompts())))}`,
   `--define=SOURCE_STAMP=${JSON.stringify(sourceStamp())}`,
   // Most ticks end before compiled code could pay for itself: compiling was a quarter of their CPU time.

@@ -9,14 +9,16 @@ import { forgeParts } from "./core/forges/forges.ts";
 import { coreSources } from "./core/sources/index.ts";
 import * as features from "./features/index.ts";
 
-const format1 = (): typeof import("./core/task/format-1.ts") => require("./core/task/format-1.ts");
-
 install([
   agentSettings,
   forgeParts,
   coreActs,
   coreSources,
   coreCommands,
-  [upgrades.later(() => format1().taskUpgrade)],
+  [
+    upgrades.later(
+      (): typeof import("./core/task/format-1.ts").taskUpgrade => require("./core/task/format-1.ts").taskUpgrade,
+    ),
+  ],
   ...Object.values(features),
 ]);

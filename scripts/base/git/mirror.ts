@@ -41,11 +41,12 @@ async function create(gitDir: string, remote: Remote, branch: string): Promise<v
 }
 
 /** Whether the remote is a folder whose branches and tags the mirror has, all of them and no others. */
-async function isLevel(gitDir: string, { url }: Remote): Promise<boolean> {
+async function isLevel(gitDir: string, { url }: Remote, isNew: boolean): Promise<boolean> {
   const source = isAbsolute(url) && ownGitDir(url);
   const theirs = source && tipsOnDisk(source);
   if (!theirs || !Bun.deepEquals(theirs, tipsOnDisk(gitDir))) return false;
-  // To give its type, git has to find each object.
+  if (isNew) return true;
+  // An older one may have lost an object. To give its type, git has to find each.
   const list = ["for-each-ref", "--format=%(objectname) %(refname) %(objecttype)"];
   const { exit, stdout } = await tryGit(gitDir, list, { config: CONFIG, env });
   return exit === 0 && Bun.deepEquals(theirs, tipsIn(stdout));
@@ -87,8 +88,9 @@ export async function updateMirror(
   let sha = source.trustStamp && holds(stampFile, stamp) ? await resolveCommit(gitDir, ref) : null;
   if (!sha) {
     const remote = await source.remote();
-    if (!existsSync(join(gitDir, "refs"))) await create(gitDir, remote, source.branch);
-    if (!(await isLevel(gitDir, remote))) await fetchAll(gitDir, remote, source.branch);
+    const isNew = !existsSync(join(gitDir, "refs"));
+    if (isNew) await create(gitDir, remote, source.branch);
+    if (!(await isLevel(gitDir, remote, isNew))) await fetchAll(gitDir, remote, source.branch);
     rewrite(join(gitDir, "HEAD"), `ref: ${ref}\n`);
     rewrite(stampFile, stamp);
     sha = await justFetched(gitDir, ref);

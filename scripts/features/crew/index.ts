@@ -13,7 +13,6 @@ import { isFor, messageFile, taskAddress, WorkerMail } from "./messages/store.ts
 import { settings } from "./settings.ts";
 import { crewFile } from "./state.ts";
 
-const views = (): typeof import("./views.ts") => require("./views.ts");
 const holders = (): typeof import("./reservations/holders.ts") => require("./reservations/holders.ts");
 
 // A build that has no other agents beside it gets no further into this feature than these two looks.
@@ -45,8 +44,8 @@ export const crew: Feature = [
         await (await import("./messages/worker-mail.ts")).deliverWorkerMail(run, mail);
     },
   }),
-  statusParts.later(() => views().crewInStatus),
-  dashboardParts.later(() => views().crewDashboard),
+  statusParts.later((): typeof import("./views.ts").crewInStatus => require("./views.ts").crewInStatus),
+  dashboardParts.later((): typeof import("./views.ts").crewDashboard => require("./views.ts").crewDashboard),
   afterTaskStep.with(async (store) => {
     if (anyReserved(store)) await (await import("./reservations/strays.ts")).tellOfStrays(store);
   }),

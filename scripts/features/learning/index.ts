@@ -14,8 +14,6 @@ import { settings } from "./settings.ts";
 const bank = (): typeof import("./insights/bank.ts") => require("./insights/bank.ts");
 const decisions = (): typeof import("./record/decisions.ts") => require("./record/decisions.ts");
 const record = (): typeof import("./record/track-record.ts") => require("./record/track-record.ts");
-const inControl = (): typeof import("./views/control-issue.ts") => require("./views/control-issue.ts");
-const inDashboard = (): typeof import("./views/dashboard.ts") => require("./views/dashboard.ts");
 
 const insightsExcept =
   (not: string): Source =>
@@ -82,8 +80,13 @@ export const learning: Feature = [
       load: async () => (await import("./commands/insight.ts")).insightCommand,
     },
   ),
-  dashboardParts.later(() => inDashboard().learningDashboard),
-  issueSections.later(() => inControl().insightsSection),
+  dashboardParts.later(
+    (): typeof import("./views/dashboard.ts").learningDashboard => require("./views/dashboard.ts").learningDashboard,
+  ),
+  issueSections.later(
+    (): typeof import("./views/control-issue.ts").insightsSection =>
+      require("./views/control-issue.ts").insightsSection,
+  ),
   checkoutFolders.with("grade-events"),
   healthParts.with({
     look: async (settings) => ({

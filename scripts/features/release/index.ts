@@ -14,10 +14,6 @@ import { settings } from "./settings.ts";
 
 const rules = (): typeof import("./rules.ts") => require("./rules.ts");
 const lines = (): typeof import("./store.ts") => require("./store.ts");
-const inControl = (): typeof import("./views/control.ts") => require("./views/control.ts");
-const inDashboard = (): typeof import("./views/dashboard.ts") => require("./views/dashboard.ts");
-const inMail = (): typeof import("./views/mail.ts") => require("./views/mail.ts");
-const inTerminal = (): typeof import("./views/terminal.ts") => require("./views/terminal.ts");
 const format1 = (): typeof import("./format-1.ts") => require("./format-1.ts");
 
 const whyShut: ActRow["whyShut"] = async (harness) => rules().lineIsShut(harness, harness.settings);
@@ -73,16 +69,25 @@ export const release: Feature = [
       load: async () => (await import("./commands.ts")).productionDeployCommand,
     },
   ),
-  statusParts.later(() => inTerminal().releaseStatus),
-  digestSections.later(() => inMail().releaseMail),
-  dashboardParts.later(() => inDashboard().releaseDashboard),
-  issueSections.later(() => inControl().releaseIssue),
-  releaseLines.later(() => ({
-    wouldMerge: (repo, task) => rules().mayAssemble(repo.settings) && rules().isReleasable(task),
-    awaitsDeploy: async (...args) => (await import("./standing.ts")).awaitsItsDeploy(...args),
-    delaysRework: lines().waitsForRelease,
-    ownsBranch: rules().isReleaseBranch,
-  })),
+  statusParts.later(
+    (): typeof import("./views/terminal.ts").releaseStatus => require("./views/terminal.ts").releaseStatus,
+  ),
+  digestSections.later((): typeof import("./views/mail.ts").releaseMail => require("./views/mail.ts").releaseMail),
+  dashboardParts.later(
+    (): typeof import("./views/dashboard.ts").releaseDashboard => require("./views/dashboard.ts").releaseDashboard,
+  ),
+  issueSections.later(
+    (): typeof import("./views/control.ts").releaseIssue => require("./views/control.ts").releaseIssue,
+  ),
+  releaseLines.later(() => {
+    const { waitsForRelease }: typeof import("./store.ts") = require("./store.ts");
+    return {
+      wouldMerge: (repo, task) => rules().mayAssemble(repo.settings) && rules().isReleasable(task),
+      awaitsDeploy: async (...args) => (await import("./standing.ts")).awaitsItsDeploy(...args),
+      delaysRework: waitsForRelease,
+      ownsBranch: rules().isReleaseBranch,
+    };
+  }),
   trackedRepos.with((store) =>
     Object.entries(lines().allLines(store)).map(([id, { release }]) => ({ id, busy: release !== null })),
   ),

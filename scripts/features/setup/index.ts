@@ -9,8 +9,6 @@ import { digestSections } from "../../core/views/mail/mail.ts";
 import { statusParts } from "../../core/views/status/parts.ts";
 import { keepOriginals } from "./prompt/overrides.ts";
 
-const staleBinary = (): typeof import("./stale-binary.ts") => require("./stale-binary.ts");
-
 const promptNames = (): Candidate[] => Object.keys(builtInPrompts()).map((name) => [name]);
 
 export const setup: Feature = [
@@ -27,8 +25,13 @@ export const setup: Feature = [
     },
     { name: "uninstall", order: 180, load: async () => (await import("./uninstall.ts")).uninstallCommand },
   ),
-  statusParts.later(() => ({ notices: staleBinary().binaryNotices })),
-  digestSections.later(() => staleBinary().binarySections),
+  statusParts.later(() => {
+    const { binaryNotices }: typeof import("./stale-binary.ts") = require("./stale-binary.ts");
+    return { notices: binaryNotices };
+  }),
+  digestSections.later(
+    (): typeof import("./stale-binary.ts").binarySections => require("./stale-binary.ts").binarySections,
+  ),
   healthParts.with({ tidy: (store, { HEARTBEAT_HOME }) => keepOriginals(store, HEARTBEAT_HOME).then(() => "") }),
   featureJobs.with(
     { name: "doctor-machine", load: async () => (await import("./check-runner.ts")).machineJob },
