@@ -78,11 +78,11 @@ export function checksText(base: Base): string {
 }
 
 /** A finding is for those who build the change. Reviews and replies are posted, so their sessions do without. */
-const decisionText = ({ finding, answer, pull }: Task): string =>
+const decisionText = ({ finding, answer, pull, private: isPrivate }: Task): string =>
   paragraphs(
     finding &&
       !pull &&
-      `This was left to the owner, who has read it and asks for the work. Describe the fix without showing how to use the fault.\n\n${quoted(finding, 20_000)}`,
+      `This was left to the owner, who has read it and asks for the work.${isPrivate ? "" : " Show how to use the fault in neither the description nor the probe."}\n\n${quoted(finding, 20_000)}`,
     answer && `The owner added:\n\n${quoted(answer, 20_000)}`,
   );
 
