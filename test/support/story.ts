@@ -61,6 +61,19 @@ const USUAL = {
 /** The mentor's timed acts start sessions and send mail, which would upset a story's counts. */
 const NO_MENTOR = { EVERY_GRADE_EVENTS: "off", EVERY_DREAM: "off", EVERY_RETROSPECTIVE: "off" };
 
+let sandboxWorks = false;
+
+/** Each tick starts bubblewrap to see that it works. Once is enough for all whose settings cannot change the answer. */
+function checkingOnce(harness) {
+  const { sandbox, settings } = harness;
+  if (sandbox.kind !== "bwrap" || settings.PATH || settings.SANDBOX_MOUNTS.length > 0) return harness;
+  async function check() {
+    if (!sandboxWorks) await sandbox.check();
+    sandboxWorks = true;
+  }
+  return { ...harness, sandbox: { ...sandbox, check } };
+}
+
 /**
  * An org, its config and a scripted agent, with ticks that run in this process on a clock of their own.
  *
@@ -113,7 +126,8 @@ export function openStory(
     byConfig[text] ??= settings();
     return openStore(byConfig[text], clock);
   }
-  const harness = (given = {}) => openHarness(settings(), { clock, agents: { claude: agent, codex: agent }, ...given });
+  const harness = async (given = {}) =>
+    checkingOnce(await openHarness(settings(), { clock, agents: { claude: agent, codex: agent }, ...given }));
 
   const story = {
     org,
