@@ -55,7 +55,8 @@ test("each odd repository is handled or skipped with its reason, and the others 
   const bodyOf = (repo) => story.pulls().find((pull) => pull.repo === repo).body;
   expect(bodyOf("unchecked")).toContain("**Not checked:**");
   expect(bodyOf("unchecked")).not.toMatch(/\bpass/);
-  expect(bodyOf("red")).toMatch(/fails \| fails.*not held against it.*Not checked/s);
+  expect(bodyOf("red")).toMatch(/Not checked.*is red on the base too/s);
+  expect(bodyOf("red")).not.toContain("fails | fails");
   expect(org.git("trunk", "diff", "--name-only", "trunk", "heartbeat/apples")).toBe("apples.txt");
   expect(org.git("trunk", "rev-parse", "heartbeat/apples^")).toBe(org.head("trunk"));
 

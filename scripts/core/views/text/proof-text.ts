@@ -70,9 +70,13 @@ function checksText(checks: readonly Check[]): string {
 
 /** The proof without its comparison, which a pull request shows first. */
 export function proofTable(proof: Proof): string {
-  const { outcome, checks, cause, regression, notes, noComparison, catches, faultSeen } = proof;
-  const redBefore = outcome !== "failed" && checks.some(({ base, head }) => isRed(base) && isRed(head));
+  const { outcome, cause, regression, notes, noComparison, catches, faultSeen } = proof;
   const gaps = gapsOf(proof).map(({ text }) => text);
+  // A gap says more than a row of "fails, fails" would.
+  const checks = proof.checks.filter(
+    ({ command }) => !gaps.some((text) => text.startsWith(`${code(briefCommand(command))} is red on the base too`)),
+  );
+  const redBefore = outcome !== "failed" && checks.some(({ base, head }) => isRed(base) && isRed(head));
   const oldTests = oldTestsText(proof, MOST.tests);
   const remarks = listed([...checkNotes(proof), ...notes]);
   return paragraphs(
