@@ -99,7 +99,7 @@ export const WORK = shape(Work);
 
 const Opinion = z.object({
   verdict: Verdict,
-  summary: z.string().describe("What you checked and concluded, in two or three sentences"),
+  summary: z.string().describe("What you checked and concluded, in at most three sentences"),
   probe: z
     .string()
     .nullish()

@@ -25,7 +25,7 @@ const HOW_TO_READ_GUIDES =
   "The repository's own guidance follows. On the code it comes before the standard above, unless the code shows it to be out of date. What it says to ask about first is the owner's decision. What it says about branches, pushing or the form of an answer does not apply here.";
 
 const HOW_TO_READ_TEMPLATE =
-  "The repository asks for pull requests in the form below. Whoever writes the `summary` fills it in after the opening sentences, under its own headings, and says nothing twice. Leave out its comments and what does not apply, and tick only what was really done.";
+  "The repository asks for pull requests in the form below. The author of a change fills it in after the description's opening sentences, under its own headings, says nothing twice, leaves out its comments and what does not apply, and ticks only what was really done. A review does not use it.";
 
 const MAX_GUIDE_CHARS = 16_000;
 const MAX_GUIDES_CHARS = 64_000;

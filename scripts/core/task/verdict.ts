@@ -13,7 +13,7 @@ export interface ReviewResult {
 const MAX_FINDINGS = 15;
 
 const HOW_TO_MEET_PROBE =
-  "The reviewer's probe follows, and will be run on your revision. Undo each difference that it shows. Where one is meant, say so in the description, and have your own `probe` print those cases just as this one does.";
+  "The reviewer's probe follows, and will be run on your revision. Undo each difference that is not meant. Where one is, say so in the description, and have your own `probe` print those cases just as this one does, input and result.";
 
 /** A finding, as a review's body lists it. */
 export const findingText = ({ path, line, body }: Finding): string =>

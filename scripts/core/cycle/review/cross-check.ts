@@ -4,7 +4,7 @@ import { bullets, paragraphs } from "../../../base/text/text.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { Probed } from "../../task/proof.ts";
 import type { Review } from "../../task/pull.ts";
-import { casesChanged, exampleText } from "../../views/text/comparison-text.ts";
+import { casesChanged, casesText, exampleText } from "../../views/text/comparison-text.ts";
 import { baseFor, baseOf } from "../base.ts";
 import type { CrossCheck } from "../journals.ts";
 import { runProbe } from "../run-probe.ts";
@@ -71,6 +71,6 @@ export const crossCheckNotes = (checks: readonly CrossCheck[]): string[] =>
     .filter(({ probed }) => !faultIn(probed))
     .map(({ probed }) =>
       probed.is === "compared"
-        ? `The reviewer's own probe: ${casesChanged(probed.comparison)}, apart from any that the description's comparison shows.`
+        ? `The reviewer's own probe found no unexpected difference in ${casesText(probed.comparison.cases)}.`
         : `The reviewer's own probe is no evidence: ${probed.reason}.`,
     );

@@ -3,7 +3,7 @@ import type { Comparison, Difference } from "../../task/proof.ts";
 import { scrubMarkdown } from "./scrub.ts";
 
 const number = (n: number): string => n.toLocaleString("en");
-const casesText = (n: number): string => `${number(n)} ${n === 1 ? "case" : "cases"}`;
+export const casesText = (n: number): string => `${number(n)} ${n === 1 ? "case" : "cases"}`;
 
 /** Such as `3 of 20,000 cases changed`. */
 export const casesChanged = ({ changed, cases }: Comparison): string =>

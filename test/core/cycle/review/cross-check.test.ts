@@ -24,7 +24,7 @@ test("a difference that only the reviewer's probe shows sends a change back, unt
 
   expect(story.prompts("worker")[1].match(/`slip` gave|in meant slip same/g)).toHaveLength(2);
   expect(verdicts(story.pull("Apples"))).toEqual(["changes", "approved"]);
-  expect(story.pull("Apples").reviews[1].body).toContain("0 of 3 cases changed");
+  expect(story.pull("Apples").reviews[1].body).toContain("no unexpected difference in 3 cases");
 });
 
 test("a probe that only the change breaks is a finding, and one that fails on the base is no evidence", () => {
