@@ -48,6 +48,7 @@ const lackedMemory = ({ checks }: Proof): boolean => checks.some(({ detail }) =>
 type Check = Proof["checks"][number];
 
 const merelyPasses = ({ base, head }: Check): boolean => base === "passed" && head === "passed";
+const staysRed = ({ base, head }: Check): boolean => isRed(base) && isRed(head);
 
 const nameOf = ({ command }: Check): string => quoting(code(briefCommand(command)));
 
@@ -72,11 +73,13 @@ function checksText(checks: readonly Check[]): string {
 export function proofTable(proof: Proof): string {
   const { outcome, cause, regression, notes, noComparison, catches, faultSeen } = proof;
   const gaps = gapsOf(proof).map(({ text }) => text);
-  // A gap says more than a row of "fails, fails" would.
-  const checks = proof.checks.filter(
-    ({ command }) => !gaps.some((text) => text.startsWith(`${code(briefCommand(command))} is red on the base too`)),
-  );
-  const redBefore = outcome !== "failed" && checks.some(({ base, head }) => isRed(base) && isRed(head));
+  // A gap says more than a row of "fails, fails" would. Another job may run the same command to another end.
+  const isTold = ({ command }: Check): boolean =>
+    gaps
+      .slice(0, MOST.sentences)
+      .some((text) => text.startsWith(`${code(briefCommand(command))} is red on the base too`));
+  const checks = proof.checks.filter((check) => !(staysRed(check) && isTold(check)));
+  const redBefore = outcome !== "failed" && checks.some(staysRed);
   const oldTests = oldTestsText(proof, MOST.tests);
   const remarks = listed([...checkNotes(proof), ...notes]);
   return paragraphs(

@@ -217,3 +217,10 @@ test("a task whose CI still runs is said to wait for that", () => {
   const task = { ...taskOf({}, { state: "pending", pending: ["e2e"] }), stage: "submitted", failures: [] };
   expect(standingOf(task)).toBe("waiting for CI, and then for review");
 });
+
+test("a check that the change breaks keeps its row, though the same command is red on the base in another job", () => {
+  const checks = ["failed", "passed"].map((base) => ({ command: "npm test", base, head: "failed", detail: "" }));
+  const gaps = [{ text: "`npm test` is red on the base too (1 of 2 tests).", job: null }];
+  const rows = proofTable(changeWith("", { checks, gaps }).proof).match(/^\| `.*/gm);
+  expect(rows).toEqual(["| `npm test` | passes | fails |"]);
+});
