@@ -26,7 +26,8 @@ async function rebased(start, owners, ours, lock = () => {}) {
   await openScratch(before.gitDir, { gitDir: source, sha: before.sha });
   const { revision, conflicts, lockfiles } = await rebase(before, main.sha, isLockfile);
   const project = { key: "widget", name: "widget", revision: main, overrides: { protect: [] }, siblings: [] };
-  const base = { project, recipe: { ecosystems: ["rust", "node"], copy: { tools: [], services: [] } }, products: [] };
+  const recipe = { ecosystems: ["rust", "node"], lockfiles, copy: { tools: [], services: [] } };
+  const base = { project, recipe, products: [] };
   const again = (shop = workshop()) => relock(harnessOf(shop), base, revision, lockfiles, before);
   return { revision, conflicts, lockfiles, again };
 }
