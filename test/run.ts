@@ -10,17 +10,15 @@ process.on("SIGINT", () => {});
 compiled();
 
 const flags = [
-  // More workers than there are cores, since each spends some of its time waiting.
-  `--parallel=${Math.min(8, availableParallelism() + 2)}`,
+  // One worker more than there are cores, since each spends some of its time waiting.
+  `--parallel=${Math.min(8, availableParallelism() + 1)}`,
   // Long files start first, so that no core idles at the end. `npm test -- --update-timings` measures them again.
   `--timings=${join(import.meta.dir, "timings.json")}`,
   "--no-isolate",
   "--timeout=300000",
 ];
-// The last tier of the compiler, and collecting garbage at every pause, cost a worker more than they save it.
-const THRIFTY = { BUN_JSC_useFTLJIT: "0", BUN_GC_TIMER_DISABLE: "1" };
 const tests = Bun.spawn([process.execPath, "test", ...flags, ...process.argv.slice(2)], {
-  env: { ...process.env, ...THRIFTY, HEARTBEAT_TEST_ROOT: SCRATCH_ROOT },
+  env: { ...process.env, HEARTBEAT_TEST_ROOT: SCRATCH_ROOT },
   stdio: ["ignore", "inherit", "inherit"],
 });
 process.exit(await tests.exited);
