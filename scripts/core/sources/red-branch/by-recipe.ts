@@ -13,14 +13,16 @@ import { latestCi, readCi } from "./by-ci.ts";
 import { branchOf, keepBranch } from "./memory.ts";
 
 /** Without what only this machine can be to blame for: a host, a tool, its memory, or a check that never was in time. */
-const redIn = ({ branch }: Look, { results, recipe, missingTools }: Base | Unusable): CheckResult[] =>
-  results.filter(
+function redIn({ branch }: Look, { results, recipe, missingTools }: Base | Unusable): CheckResult[] {
+  const lackedTools = illEquipped(recipe, missingTools);
+  return results.filter(
     ({ key, status, refusedHosts, detail }) =>
       (status === "failed" || (status === "timeout" && branch.green.recipe)) &&
       refusedHosts.length === 0 &&
-      !illEquipped(recipe, missingTools).includes(key) &&
+      !lackedTools.includes(key) &&
       !detail.includes("(SANDBOX_MEMORY)"),
   );
+}
 
 const failuresIn = (results: readonly CheckResult[]): Failure[] =>
   [...new Map(results.map(({ command, detail }) => [briefCommand(command), detail]))].map(([name, detail]) => ({
