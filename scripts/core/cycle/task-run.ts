@@ -9,6 +9,7 @@ import { MAX_ATTEMPTS } from "../task/ladder.ts";
 import { blockForOwner, failAttempt, findTask, moveTask, noteOnTask } from "../task/store.ts";
 import { isUnbuilt, needsRework, type Task } from "../task/task.ts";
 import { requireFreeDisk } from "../upkeep/low-disk.ts";
+import { tellsOfFullDisk } from "../upkeep/machine.ts";
 import { refusedHostsLine } from "../views/text/proof-text.ts";
 import { afterTaskStep } from "./hooks.ts";
 import { isFailure, lineFor, outcomeText, type TaskOutcome } from "./outcome.ts";
@@ -19,7 +20,7 @@ const SHARED: ProblemCode[] = ["forge-login", "forge-outage", "forge-permission"
 export const isNobodysFault = (error: unknown): boolean =>
   error instanceof Wait ||
   (error instanceof Problem && SHARED.includes(error.code)) ||
-  /ENOSPC|no space left on device/i.test(messageOf(error));
+  tellsOfFullDisk(messageOf(error));
 
 export async function failed(
   harness: Harness,

@@ -37,6 +37,9 @@ export function shortage({ folder, freeBytes, freeInodes }: Disk, least: number)
 export const lowDisk = (settings: Settings): string | null =>
   readDisks(settings).flatMap((disk) => shortage(disk, settings.MIN_FREE_DISK) ?? [])[0] ?? null;
 
+/** Whether an error's message, or a program's output, says that a disk is full. */
+export const tellsOfFullDisk = (text: string): boolean => /ENOSPC|no space left on device/i.test(text);
+
 /** With less than this, a state file or a mail might not fit. */
 export const LAST_BYTES = 2 ** 20;
 

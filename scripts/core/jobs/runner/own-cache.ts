@@ -8,7 +8,7 @@ import { Problem } from "../../../base/problem.ts";
 import { isLocked, lockPath, waitForLock } from "../../../base/state/kernel-lock.ts";
 import { DAY, HOUR } from "../../../base/time/time.ts";
 import { buildLeftovers, spareCaches } from "../../upkeep/caches.ts";
-import { lowDisk } from "../../upkeep/machine.ts";
+import { lowDisk, tellsOfFullDisk } from "../../upkeep/machine.ts";
 import type { Machine } from "../job-context.ts";
 import { endOrphans } from "../sandbox/orphans.ts";
 import { abandonedFolders } from "../sandbox/temporary.ts";
@@ -77,7 +77,7 @@ export async function metFullDisk(
   result: unknown,
   copy: string,
 ): Promise<boolean> {
-  if (!lowDisk(settings) || !/ENOSPC|no space left on device/i.test(JSON.stringify(result))) return false;
+  if (!lowDisk(settings) || !tellsOfFullDisk(JSON.stringify(result))) return false;
   await removeFolder(join(settings.CACHE_DIR, copy));
   return lowDisk(settings) !== null;
 }

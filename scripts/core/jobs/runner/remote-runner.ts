@@ -1,4 +1,5 @@
 // Runs a job at the far end of a command: waits for a runner, serves it while it works, and checks what comes back.
+
 import { connect } from "node:net";
 import { join } from "node:path";
 import { finished, pipeline } from "node:stream/promises";
@@ -13,6 +14,7 @@ import { openRelay, type Relay } from "../../agents/relay.ts";
 import type { Harness } from "../../harness/harness.ts";
 import type { Limits } from "../../proof/context.ts";
 import { currentPause, obeyPause } from "../../schedule/holds.ts";
+import { tellsOfFullDisk } from "../../upkeep/machine.ts";
 import {
   type Caller,
   copyNameOf,
@@ -171,7 +173,7 @@ async function thrownBy(harness: Harness, command: string, job: JobKind, answer:
       ...(waits ? { job } : { lasting: true }),
     });
   }
-  if (/ENOSPC|no space left on device/i.test(message))
+  if (tellsOfFullDisk(message))
     return noteOutage(harness, command, { message: "has a full disk", remedy: "Make room there.", job, lasting: true });
   const there = `${nameOfRunner(command)} says: ${message}`;
   return problem
