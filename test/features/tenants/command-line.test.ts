@@ -37,8 +37,13 @@ function withAgent(repos) {
   return openStory("local", { repos, env });
 }
 
+/** Every third run in one checkout deals in another order. Real chance would at times turn main red for the sweep too. */
 const CARDS = {
-  "deal.mjs": "export const deal = (cards) => (Math.random() < 0.5 ? cards : cards.toReversed());\n",
+  ".gitignore": "runs\n",
+  "deal.mjs": `import { appendFileSync, statSync } from "node:fs";
+appendFileSync("runs", ".");
+export const deal = (cards) => (statSync("runs").size % 3 ? cards : cards.toReversed());
+`,
   "deal.test.mjs": `import assert from "node:assert";
 import test from "node:test";
 import { deal } from "./deal.mjs";
@@ -47,19 +52,16 @@ test("a hand holds the same cards", () => assert.deepEqual(deal([1, 2]), [1, 2])
 `,
 };
 
-testWith("node")("flaky-tests finds a test that fails by chance, and the next cycle mends it", async () => {
+testWith("node")("flaky-tests finds a test that fails now and then, and the next cycle mends it", async () => {
   await using story = withAgent({ cards: CARDS });
   story.setToml('[repos.cards]\ntest = "node deal.test.mjs"');
   const status = async () => (await story.cli("status", "--json")).json();
 
   expect((await story.cli("flaky-tests", "--dry-run")).stdout).toContain('run eval "$HEARTBEAT_TEST", 10 times');
-  // Once in 500 runs, ten tosses all fall alike.
-  let said = "";
-  for (let run = 0; run < 4 && !said.includes("proposed"); run++) said = (await story.cli("flaky-tests")).stdout;
-  expect(said).toContain('proposed "Steady the test: a hand holds the same cards"');
+  expect((await story.cli("flaky-tests")).stdout).toContain('proposed "Steady the test: a hand holds the same cards"');
   const [task] = (await status()).tasks;
   expect(task.stage).toBe("proposed");
-  expect((await story.cli("task", "show", task.id)).stdout).toMatch(/from: flaky-tests[\s\S]*failed [1-9] of 10 runs/);
+  expect((await story.cli("task", "show", task.id)).stdout).toMatch(/from: flaky-tests[\s\S]*failed 3 of 10 runs/);
 
   await story.cli("tick", "--now");
   expect(story.pulls()).toMatchObject([{ title: "Compare a hand in any order" }]);
