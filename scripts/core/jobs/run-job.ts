@@ -7,6 +7,7 @@ import type { Caller, CopySpec, Job, JobKind, JobResult, Runner } from "./job.ts
 import { mapCommits, ofAnyKind } from "./job.ts";
 import { limitsOf } from "./job-context.ts";
 import { reposThatPlace, runnerFor } from "./place.ts";
+import type { KeptRunner } from "./runner/keep-copy.ts";
 import { dropSavedChange, saveChange, savedChange } from "./saved-change.ts";
 
 function placeOf(harness: Harness, job: Job<Revision>): string | null {
@@ -67,7 +68,7 @@ export async function keepRunnerFor(
   harness: Harness,
   command: string | null,
   copy: CopySpec,
-): Promise<AsyncDisposable | null> {
+): Promise<KeptRunner | null> {
   const { CACHE_DIR } = harness.settings;
   if (command === null && !savedChange(CACHE_DIR, copy.name)) return null;
   const { keepCopy, restore } = await import("./runner/keep-copy.ts");

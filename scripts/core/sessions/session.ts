@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Wait } from "../../base/problem.ts";
 import { ceilingsFor, isPrepaid } from "../../base/settings/settings.ts";
 import type { Soul } from "../../base/settings/souls.ts";
 import { logEvent } from "../../base/state/events.ts";
@@ -117,9 +118,13 @@ export function openSession<T, K extends string>(
       };
       try {
         if (!laidOut) await runJobAt(harness, place.runner, { is: "lay-out", copy });
-        await using _runner = await keepRunnerFor(harness, place.runner, copy);
+        await using runner = await keepRunnerFor(harness, place.runner, copy);
         const earlier = journal.begun(key, Session);
-        return (earlier && (await collectSession(harness, attempt, earlier))) ?? (await runSession(harness, attempt));
+        return await collectOrRun(harness, attempt, earlier).catch(async (error) => {
+          // The result may have come and not been put away, as on a full disk. The next try then collects it.
+          if (!(error instanceof Wait)) await runner?.hangUp();
+          throw error;
+        });
       } finally {
         if (!laidOut) await runJob(harness, { is: "discard", name: copy.name });
       }
@@ -143,6 +148,9 @@ const namesOf = (
   repo: task?.repo,
   task: task?.id,
 });
+
+const collectOrRun = async <T>(harness: Harness, attempt: Try<T>, earlier?: Session): Promise<SessionEnd<T>> =>
+  (earlier && (await collectSession(harness, attempt, earlier))) ?? runSession(harness, attempt);
 
 /** Books a session and runs it. */
 async function runSession<T>(harness: Harness, attempt: Try<T>): Promise<SessionEnd<T>> {

@@ -20,11 +20,17 @@ export async function restore({ settings }: Harness, copy: CopySpec, run: Run): 
   await run({ is: "command", copy: changed, command: "git reset -q --soft HEAD^", timeoutMs: MINUTE });
 }
 
-export async function keepCopy(harness: Harness, command: string, copy: CopySpec, run: Run): Promise<AsyncDisposable> {
+/** A runner that holds a working copy, until this is disposed of. */
+export interface KeptRunner extends AsyncDisposable {
+  /** Ends it with no further order, since that would tell it to delete its record of the last result. */
+  hangUp(): Promise<void>;
+}
+
+export async function keepCopy(harness: Harness, command: string, copy: CopySpec, run: Run): Promise<KeptRunner> {
   await using kept = new AsyncDisposableStack();
   const lease = kept.use(await leaseRunner(harness, command, { is: "lay-out", copy }));
   lease.setCopy(copy.name);
   kept.defer(() => poolOf(harness, command).letGo(copy.name));
   if (!lease.hasCopy) await restore(harness, copy, run);
-  return kept.move();
+  return Object.assign(kept.move(), { hangUp: lease.link.close });
 }

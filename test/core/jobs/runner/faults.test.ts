@@ -1,10 +1,11 @@
-import { expect } from "bun:test";
+import { expect, spyOn } from "bun:test";
 import { existsSync, globSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkBase } from "../../../../scripts/core/cycle/base.ts";
 import { runJob } from "../../../../scripts/core/jobs/run-job.ts";
 import { openLink } from "../../../../scripts/core/jobs/runner/link.ts";
 import { endOutage, youngOutages } from "../../../../scripts/core/jobs/runner/outage.ts";
+import * as savedChanges from "../../../../scripts/core/jobs/saved-change.ts";
 import { shellLine } from "../../../../scripts/core/jobs/shell.ts";
 import { setFocus } from "../../../../scripts/core/org/focus.ts";
 import { activeAlerts } from "../../../../scripts/core/schedule/alerts.ts";
@@ -54,6 +55,18 @@ test("a session whose result is lost on its way back is not run again, and what 
   await story.act("dispatch");
   expect([story.task("Apples").stage, runs()]).toEqual(["submitted", 3]);
   expect(story.org.fileAt("app", "draft", story.task("Apples").branch)).toBe("mended\n");
+});
+
+test("a session whose result meets a full disk at the tick is collected later, and not run again", async () => {
+  await using story = openRunnerStory(farEnd().command, { env: { EVERY_PR_REVIEW: "off" } });
+  await story.act("sweep");
+  using _full = spyOn(savedChanges, "saveChange").mockImplementationOnce(() => {
+    throw new Error("ENOSPC: no space left on device, write");
+  });
+  await story.act("dispatch");
+  expect([story.stages(), story.started("worker")]).toEqual([["ready"], 1]);
+  await story.act("dispatch");
+  expect([story.stages(), story.started("worker")]).toEqual([["submitted"], 1]);
 });
 
 test("a draft goes along when the owner names a runner, and when they take it away", async () => {
