@@ -5,13 +5,12 @@ import type { Revision } from "../../base/git/revision.ts";
 import { hashOf } from "../../base/text/json.ts";
 import { forgetBase, prepareBase } from "../proof/base.ts";
 import type { Limits, ProofContext } from "../proof/context.ts";
-import { cloneOf, openWorkingCopy, workingCopyAt } from "../proof/lay-out.ts";
+import { cloneOf, historiesIn, openWorkingCopy, withSetupFailure, workingCopyAt } from "../proof/lay-out.ts";
 import { probe } from "../proof/probe.ts";
 import { prove } from "../proof/proof.ts";
 import { publicApiChange } from "../proof/public-api.ts";
 import { runChecks } from "../proof/run-checks.ts";
 import { runIn } from "../proof/run-command.ts";
-import { earlierHistories } from "../proof/serve-siblings.ts";
 import { replay } from "../proof/written-recipe.ts";
 import { findFixes } from "../sources/fixers/find-fixes.ts";
 import { regenerate } from "../sources/fixers/regenerate.ts";
@@ -99,6 +98,7 @@ const HANDLERS: { [K in JobKind]: (context: JobContext, job: Job<Revision, K>) =
     const outcome = await context.machine.agent(job.agent).run(sandboxFor(context.sandbox, copy, "session"), {
       ...copy,
       ...job.run,
+      prompt: context.machine.secrets.mask(withSetupFailure(job.run.prompt, copy.folder)),
       onLine: (line) => context.onEvent({ is: "line", line }),
     });
     return { outcome, ms: Math.round(performance.now() - began) };
@@ -114,10 +114,9 @@ const HANDLERS: { [K in JobKind]: (context: JobContext, job: Job<Revision, K>) =
   async change(context, { copy: { name, base } }) {
     const saved = savedChange(context.cacheDir, name);
     if (saved) return saved;
-    const [folder, { siblings, revision }] = [folderOfCopy(context, name), base.project];
-    const lent = await Array.fromAsync(siblings, (each) => lend(each.revision));
-    const mounts = [...lent, ...(await earlierHistories(siblings, folder))];
-    return bundleChange(context.sandbox, { folder, cwd: cloneOf(base.project), mounts }, revision);
+    const [folder, { project }] = [folderOfCopy(context, name), base];
+    const copy = { folder, cwd: cloneOf(project), mounts: await historiesIn(folder, project) };
+    return bundleChange(context.sandbox, copy, project.revision);
   },
   discard: (context, { name }) => removeCopy(context.cacheDir, folderOfCopy(context, name)).then(() => null),
   async feature(context, { name, orders, copy, project }) {

@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { openWorkingCopy, workingCopyAt } from "../../../scripts/core/proof/lay-out.ts";
 import { testWith } from "../../support/needs.ts";
 import { shell } from "../../support/sandbox.ts";
-import { scratch } from "../../support/scratch.ts";
+import { scratch, writeFiles } from "../../support/scratch.ts";
+import { openStory, topic } from "../../support/story.ts";
 import { crate, prepared } from "./bench.ts";
 
 const COMMIT_ALL = "echo mine >new && git add -A && git commit -qm mine && git show --format= --name-only";
@@ -38,4 +39,24 @@ test("a folder that is adopted is described the same, and keeps its changes", as
   await run("echo half >a");
   expect(await workingCopyAt(shop, base, copy.folder)).toEqual(copy);
   expect(await run("cat a")).toBe("half\n");
+});
+
+test("only a session in whose copy set-up failed is told so, and a link that set-up left is not followed", async () => {
+  const shared = writeFiles(scratch(), { kept: "mine" });
+  const setup = `if cat "${shared}/outage"; then ln -s "${shared}/kept" ../../setup-failure.txt; exit 1; fi`;
+  await using story = openStory("local", {
+    toml: `setup = [${JSON.stringify(setup)}]`,
+    env: { SANDBOX_MOUNTS: shared },
+  });
+  story.offer(topic("app", "Apples"));
+  await story.act("sweep");
+  writeFiles(shared, { outage: "The registry is down." });
+  story.script.worker = ({ usual }) => {
+    rmSync(join(shared, "outage"));
+    return usual();
+  };
+  await story.tick();
+  const told = story.sessions.filter(({ prompt }) => /Set-up failed in this copy.*The registry is down/s.test(prompt));
+  expect([told.map(({ role }) => role), story.sessionsOf("reviewer").length]).toEqual([["worker"], 2]);
+  expect(readFileSync(join(shared, "kept"), "utf8")).toBe("mine");
 });
