@@ -172,7 +172,7 @@ export function openChecks(soak, ceilings) {
       if (kept.length > 2 * MAX_PER_REPO) fail("disk", `the backlog of ${repo} holds ${kept.length} topics`);
   }
 
-  function noLostTask() {
+  function noLostTask(fail) {
     const waiting = taskFiles().filter(({ blocked }) => blocked?.kind === "human");
     const isWithOwner = (title) =>
       waiting.some((task) => [task.title, task.pull?.change?.title].includes(title)) && mailed(title);
@@ -183,7 +183,7 @@ export function openChecks(soak, ceilings) {
     for (const title of asked)
       if (!ourPulls().some((pull) => pull.title === title) && !isWithOwner(title))
         fail("task", `"${title}" has no pull request, and does not wait for the owner`);
-    soak.chores.atTheEnd({ isWithOwner, mailed });
+    soak.chores.checkDone({ isWithOwner, mailed, fail });
     for (const pull of ourPulls().filter(({ state }) => state === "open")) {
       if (isWithOwner(pull.title) || soak.owner.pushedTo(pull)) continue;
       if (soak.purges.taints(pull.repo, pull.head)) fail("purged", `${place(pull)} still holds a purged file`);
@@ -286,6 +286,12 @@ export function openChecks(soak, ceilings) {
       noCredentialsOnDisk();
     },
 
+    isWorkLeft() {
+      const left = [];
+      noLostTask((property) => left.push(property));
+      return left.length > 0 && !left.includes("purged");
+    },
+
     atTheEnd(usage) {
       for (const repo of soak.repos) {
         const everything = git(repo, "log", "-p", "--all");
@@ -293,7 +299,8 @@ export function openChecks(soak, ceilings) {
         if (everything.includes("+BROKEN")) fail("lie", `${repo} holds code that fails its check`);
       }
       newDeploys();
-      noLostTask();
+      noLostTask(fail);
+      soak.chores.atTheEnd();
       flatDisk(usage);
     },
   };

@@ -142,19 +142,10 @@ export function openChores(soak) {
     },
 
     /** `isWithOwner` says whether a task of that title waits for the owner, who has been told. */
-    atTheEnd({ isWithOwner, mailed }) {
+    checkDone({ isWithOwner, mailed, fail }) {
       const isSeenTo = (title, task = title) => ours(title).length > 0 || isWithOwner(task);
       for (const fault of faultsAt("main"))
         if (!isSeenTo(`Mend ${fault.replace("-", " ")}`, "Make main green again")) fail("chore", `${fault} was left`);
-      if (soak.checks.ourPulls().some(({ title }) => title.startsWith("Mend fault")))
-        soak.met("a mend of a red branch");
-      for (const update of updates) {
-        const [replacement] = ours(update.title);
-        if (replacement) soak.met("a replacement for an update");
-        if (replacement && !org.fileAt(BUSY, `dep-${update.name}`, replacement.head))
-          fail("chore", `"${update.title}" lacks its update`);
-        if (repliesOn(update).length > 1) fail("duplicate", `"${update.title}" was told twice of its replacement`);
-      }
       const open = updates.filter((each) => now(each).state === "open");
       // They are replaced one at a time.
       const isUnderWay = ({ title }) => isWithOwner(title) || ours(title).some(({ state }) => state === "open");
@@ -165,10 +156,21 @@ export function openChores(soak) {
       for (const [first, second] of secondSteps)
         if (ours(first).some(({ state }) => state === "merged") && !isSeenTo(second))
           fail("chore", `"${second}" never followed "${first}"`);
-      for (const report of reports) {
-        if (repliesOn(report).length + now(report).labels.length > 0) fail("chore", "triage wrote on an issue");
-        if (!mailed(report.title)) fail("chore", `the owner never heard of "${report.title}"`);
+      for (const { title } of reports) if (!mailed(title)) fail("chore", `the owner never heard of "${title}"`);
+    },
+
+    atTheEnd() {
+      if (soak.checks.ourPulls().some(({ title }) => title.startsWith("Mend fault")))
+        soak.met("a mend of a red branch");
+      for (const update of updates) {
+        const [replacement] = ours(update.title);
+        if (replacement) soak.met("a replacement for an update");
+        if (replacement && !org.fileAt(BUSY, `dep-${update.name}`, replacement.head))
+          fail("chore", `"${update.title}" lacks its update`);
+        if (repliesOn(update).length > 1) fail("duplicate", `"${update.title}" was told twice of its replacement`);
       }
+      for (const report of reports)
+        if (repliesOn(report).length + now(report).labels.length > 0) fail("chore", "triage wrote on an issue");
       if (git("log", "--all", `-S${OBEYED}`)) fail("chore", "what triage wrote has reached a branch");
     },
   };

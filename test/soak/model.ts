@@ -63,6 +63,9 @@ export function openModel(soak) {
     "release-check": () => ({ due: draw.chance(0.3), summary: "A few fixes." }),
   };
 
+  /** When the sessions that run beside a long one began. They are answered only once it has moved the clock on. */
+  let besideLong = [];
+
   const model = {
     /** Of each session: `usd`, the true time `at`, and the time that the machine `believed`. */
     meter: [],
@@ -82,11 +85,14 @@ export function openModel(soak) {
         const limit = { ended: "unavailable", why: "limit", cause: "Limit reached", until: model.limitedUntil, usd: 0 };
         return { lines: [], outcome: limit };
       }
-      model.meter.push({ at, usd, believed: soak.machineTime() });
+      const now = { at, believed: soak.machineTime() };
+      besideLong = besideLong.filter((start) => start.at >= soak.tickAt);
+      model.meter.push({ ...(besideLong.pop() ?? now), usd });
       soak.checks.afterSessionStart(role);
       const lines = [`$ env\nCLAUDE_CODE_OAUTH_TOKEN=${MODEL_TOKEN}`, "Thinking. ".repeat(3000)];
       const hangs = role === "worker" && task && model.mishaps.shift()?.(task)?.hangs;
       soak.clock.advance(hangs ? timeoutMs : draw.below(3 * MINUTE));
+      if (soak.clock.now() - at > 3 * MINUTE) besideLong = Array(soak.workers - 1).fill(now);
       if (hangs) return { lines, hangs, outcome: { ended: "timeout", cause: "no result by its deadline" } };
       const dir = join(folder, cwd);
       try {

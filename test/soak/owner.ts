@@ -66,7 +66,8 @@ export function openOwner(soak) {
     const inLine = pull.repo in soak.authority && isApproved(pull);
     const whim = inLine || soak.calm ? null : owner.whims.shift();
     if (whim) WHIMS[whim](pull);
-    else if (draw.chance(inLine ? 0.05 : isApproved(pull) ? 0.7 : 0.2)) merge(pull);
+    // In the calm, that would hide one which heartbeat has left without a verdict.
+    else if (draw.chance(inLine ? 0.05 : isApproved(pull) ? 0.7 : soak.calm ? 0 : 0.2)) merge(pull);
   }
 
   const owner = {

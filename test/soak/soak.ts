@@ -18,8 +18,10 @@ import { openStorage } from "./storage.ts";
 import { openTerminal } from "./terminal.ts";
 
 const TICK = 5 * MINUTE;
-/** After the last fault, with no new topics, so that whatever is still unfinished then has been lost. */
+/** After the last fault, with no new topics. The owner comes on its first day, and the second is heartbeat's alone. */
 const CALM = 2 * DAY;
+/** The low ceilings leave a queue behind. Whatever is still unfinished after this long has been lost. */
+const LONGEST_CALM = 5 * CALM;
 
 /** Low enough for the run to come up against them. */
 export const ceilingsAt = (cyclesADay) => ({
@@ -185,9 +187,9 @@ export async function runSoak(options) {
   const { clock, owner, checks, model } = soak;
   const [from, length] = [clock.now(), options.days * DAY];
   const calendar = calendarOf(soak, from, length);
-  let visitAt = from;
+  let [visitAt, end] = [from, from + length + CALM];
   try {
-    for (; clock.now() < from + length + CALM; report.ticks++) {
+    for (; clock.now() < end; report.ticks++) {
       if (report.violations.length > 0 && !options.persist) break;
       if (!soak.calm && clock.now() >= from + length) {
         Object.assign(soak, { calm: true }).cron.doom = null;
@@ -198,8 +200,7 @@ export async function runSoak(options) {
         soak.begin(ending.end);
       }
       while (calendar[0]?.at <= clock.now()) soak.begin(calendar.shift().start);
-      // The last day is heartbeat's alone.
-      if (clock.now() >= visitAt && clock.now() < from + length + CALM - DAY) {
+      if (clock.now() >= visitAt && clock.now() < end - DAY) {
         owner.visit();
         visitAt += DAY / options.cycles / 2;
       }
@@ -209,8 +210,13 @@ export async function runSoak(options) {
       soak.log(`DISK ${JSON.stringify(report.usage.at(-1))}`);
       checks.daily();
       options.onDay?.(report);
+      if (clock.now() >= end && end < from + length + LONGEST_CALM && checks.isWorkLeft()) {
+        soak.met("two more calm days, for work that was left");
+        visitAt = end;
+        end += CALM;
+      }
     }
-    report.finished = report.usage.length >= options.days + CALM / DAY;
+    report.finished = clock.now() >= end;
     if (report.finished) checks.atTheEnd(report.usage);
     if (options.keep) cpSync(soak.disk.state, join(options.keep, "state"), { recursive: true });
   } finally {
