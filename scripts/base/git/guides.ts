@@ -12,6 +12,7 @@ const INSTRUCTIONS = /(^|\/)((CLAUDE|AGENTS|GEMINI)(\.\w+)?|\.claude\/.*)\.md$/i
 /** Guides import these for their lists of scripts, and no dependency could be updated if that protected them. */
 const MANIFEST = /(^|\/)(package\.json|Cargo\.toml|pyproject\.toml|go\.mod)$/;
 const MAX_IMPORTED = 200;
+const MAX_TEMPLATES = 20;
 
 export interface Guide {
   /** Where its text really is, or the link if that leads nowhere. */
@@ -54,14 +55,20 @@ async function withImports(files: LinkedFiles, pattern: RegExp): Promise<{ guide
   return { guides: [...guides].map(([path, text]) => ({ path, text })), ways };
 }
 
-/** What a repository tells its contributors, and its template for a pull request. */
-export async function readGuides(revision: Revision): Promise<{ guides: Guide[]; template: string | null }> {
+/** The usual template, by preference that in `.github`, or else all those in a folder, of which the author picks one. */
+function templatesAmong(paths: readonly string[]): string[] {
+  const all = paths.filter((path) => TEMPLATE.test(path));
+  const single = all.filter((path) => !/pull_request_template\//i.test(path));
+  const usual = single.find((path) => path.startsWith(".")) ?? single.find((path) => !path.includes("/")) ?? single[0];
+  return usual ? [usual] : all.slice(0, MAX_TEMPLATES);
+}
+
+/** What a repository tells its contributors, and its templates for a pull request. */
+export async function readGuides(revision: Revision): Promise<{ guides: Guide[]; templates: Guide[] }> {
   const files = await followingLinks(revision);
   const { guides } = await withImports(files, GUIDE);
-  const templates = files.paths
-    .filter((path) => TEMPLATE.test(path))
-    .sort((a, b) => a.split("/").length - b.split("/").length);
-  return { guides, template: templates[0] ? await files.read(templates[0]) : null };
+  const read = async (path: string): Promise<Guide> => ({ path, text: await files.read(path) });
+  return { guides, templates: (await Array.fromAsync(templatesAmong(files.paths), read)).filter(({ text }) => text) };
 }
 
 /** The owner's `protect`, and globs for all that a protected file links to or an agent's instructions import. */

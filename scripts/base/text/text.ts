@@ -84,10 +84,16 @@ export function slug(title: string): string {
 /** The number of the line that holds this position. */
 export const lineAt = (text: string, index: number): number => text.slice(0, index).split("\n").length;
 
+/** A line after `#`, or a few words that are no sentence, underlined or in bold. */
+const HEADING = /^(?:#{1,6} .*|[^\n.!]{1,40}\n(?:={3,}|-{3,})|\*\*[^*\n.!]{1,40}\*\*:?)[ \t\r]*\n/;
+
+/** A text from its first words on, past the headings with which a template starts. */
+export const afterHeadings = (text: string): string =>
+  HEADING.test(text.trim()) ? afterHeadings(text.trim().replace(HEADING, "")) : text.trim();
+
 /** The opening of a model's text, as one short paragraph. One that ends in a colon takes in what it leads up to. */
 export function opening(text: string): string {
-  const [first = "", next = ""] = text
-    .trim()
+  const [first = "", next = ""] = afterHeadings(text)
     .split(/\n\s*\n|```\w*/)
     .filter((part) => part.trim());
   return oneLine(/:\s*$/.test(first) ? `${first} ${next}` : first, 320);

@@ -10,7 +10,8 @@ export interface Activity {
   issues: Issue[];
   /** Outsiders' too, so no title may reach a prompt. */
   assigned: Pick<Issue, "number" | "title">[];
-  pulls: (PullRequest & { paths: string[] })[];
+  /** One whose files are `unread` holds none. */
+  pulls: (PullRequest & { paths: string[]; unread: boolean })[];
 }
 
 /** An abandoned pull request must not hold its files for ever. */
@@ -26,7 +27,8 @@ export async function othersPulls({ forge, clock }: Harness, repo: Repo): Promis
   for (const [at, pull] of others.entries()) {
     const holds = at < MAX_PULLS && clock.now() - pull.createdAt < HOLDS_PATHS;
     // One whose diff is lost is still compared by its title and its issues. Nobody's pull request may stop all work.
-    pulls.push({ ...pull, paths: (holds && (await forge.pullPaths(repo, pull.number))) || [] });
+    const paths = holds ? await forge.pullPaths(repo, pull.number) : null;
+    pulls.push({ ...pull, paths: paths ?? [], unread: paths === null });
   }
   return pulls;
 }

@@ -1,4 +1,4 @@
-import { readGuides } from "../../base/git/guides.ts";
+import { type Guide, readGuides } from "../../base/git/guides.ts";
 import type { Revision } from "../../base/git/revision.ts";
 import {
   bullets,
@@ -25,14 +25,21 @@ const HOW_TO_READ_GUIDES =
   "The repository's own guidance follows. On the code it comes before the standard above, unless the code shows it to be out of date. What it says to ask about first is the owner's decision. What it says about branches, pushing or the form of an answer does not apply here.";
 
 const HOW_TO_READ_TEMPLATE =
-  "The repository asks for pull requests in the form below. The author of a change fills it in after the description's opening sentences, under its own headings, says nothing twice, leaves out its comments and what does not apply, and ticks only what was really done. A review does not use it.";
+  "The repository asks for pull requests in the form below, or in whichever fits best if there are several. The author of a change fills it in after the description's opening sentences, under its own headings, says nothing twice, leaves out its comments and what does not apply, and ticks only what was really done. HTML would be shown as text, so tags such as `<details>` are left out, and what they hold is kept. A review does not use it.";
 
 const MAX_GUIDE_CHARS = 16_000;
 const MAX_GUIDES_CHARS = 64_000;
 
+/** A template says in its comments how it is to be filled in, so they stay. */
+function templateText({ path, text }: Guide, most: number): string {
+  const whole = plain(text ?? "");
+  const cut = whole.length > most && "That is cut short. The file has the rest.";
+  return paragraphs(`${code(path)}:`, fenced(clip(whole, most), "text"), cut);
+}
+
 /** The repository's own guidance, always from the base, where no change can have rewritten it. */
 async function conventions(base: Revision): Promise<string> {
-  const { guides, template } = await readGuides(base);
+  const { guides, templates } = await readGuides(base);
   let room = MAX_GUIDES_CHARS;
   const shown = guides.map(({ path, text }) => {
     if (text === null) return `${code(path)} leads to no file in the repository.`;
@@ -45,8 +52,8 @@ async function conventions(base: Revision): Promise<string> {
       ? HOW_TO_READ_GUIDES
       : "The repository has no written guide, so its code and its `git log` are the guide.",
     ...shown,
-    // A template says in its comments how it is to be filled in.
-    template && `${HOW_TO_READ_TEMPLATE}\n\n${fenced(clip(plain(template), 4000), "text")}`,
+    templates.length > 0 && HOW_TO_READ_TEMPLATE,
+    ...templates.map((template) => templateText(template, Math.floor(MAX_GUIDE_CHARS / templates.length))),
   );
 }
 

@@ -11,6 +11,14 @@ test.each([
 ])("the opening of %j never stops at a colon", (text, expected) => expect(opening(text)).toBe(expected));
 
 test.each([
+  ["## Description\n\nIt fails.\n\nMore.", "It fails."],
+  ["# Pull request\r\n### Why\r\nIt fails.", "It fails."],
+  ["Description\n---\n**What is wrong?**\n\nIt fails.", "It fails."],
+  ["**It fails.**\n\nMore.", "**It fails.**"],
+  ["#12 fails.\n\nMore.", "#12 fails."],
+])("the opening of %j is no heading", (text, expected) => expect(opening(text)).toBe(expected));
+
+test.each([
   ["Persian", "می\u200cخواهم API\u200cها"],
   ["Sinhala", "ශ්\u200dරී ලංකා"],
   ["Malayalam", "അവന്\u200d"],

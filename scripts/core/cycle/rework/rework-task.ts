@@ -144,12 +144,12 @@ async function push(harness: Harness, revising: Revising, revised: Push): Promis
   const { head } = published;
   await noteOnTask(harness, task, { note: "pushed", head });
 
-  const text = revisedText(task, pull, proved, await bylineOf(harness));
+  const { note, ...text } = revisedText(task, pull, proved, await bylineOf(harness));
   await harness.forge.editPull(repo, pull.number, text);
   await reply(
     harness,
     { ...revising, pull: { ...pull, head } },
-    paragraphs(revised.reply, stands && "The patch is the same and was proved again, so the review stands."),
+    paragraphs(revised.reply, stands && "The patch is the same and was proved again, so the review stands.", note),
     stands ? marker("verdict", { head, verdict: "merge" }) : "",
   );
   const pushed = { proved: { change, fingerprint, base: from }, builder };

@@ -6,7 +6,8 @@ import { Failure } from "./failure.ts";
 const MAX_BODY = 65_536;
 const MAX_TITLE = 256;
 const KEPT_END = 2000;
-const MARKERS = /<!-- heartbeat:[a-z-]+ [^<>\n]* -->/g;
+/** Those that end a part of the text stay where they are. */
+const MARKERS = /<!-- heartbeat:(?!comparison |description )[a-z-]+ [^<>\n]* -->/g;
 
 export const fitTitle = (title: string): string =>
   title.length <= MAX_TITLE ? title : `${title.slice(0, MAX_TITLE - 1)}…`.toWellFormed();

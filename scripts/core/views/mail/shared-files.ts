@@ -1,10 +1,11 @@
 import { pathsOverlap } from "../../../base/files/paths.ts";
-import { pathsText } from "../../../base/text/text.ts";
+import { count, pathsText } from "../../../base/text/text.ts";
 import { hasOpenPull, pathsOf, type Task } from "../../task/task.ts";
 
 export interface PullFiles {
   number: number;
   paths: readonly string[];
+  unread: boolean;
 }
 
 const MAX_NAMED = 5;
@@ -18,7 +19,9 @@ export function sharedFilesText(task: Task, tasks: readonly Task[], others: read
     .filter(hasOpenPull)
     .filter(({ repoId }) => repoId === task.repoId)
     .map((each) => ({ number: each.pull.number, paths: pathsOf(each) }));
-  const pulls = new Map([...ours, ...(others ?? [])].map(({ number, paths }) => [number, paths]));
+  const read = others?.filter(({ unread }) => !unread) ?? [];
+  const pulls = new Map([...ours, ...read].map(({ number, paths }) => [number, paths]));
+  const left = others?.filter(({ number }) => !pulls.has(number)).length ?? 0;
   const sharing = [...pulls].flatMap(([number, paths]) => {
     const shared = pathsOf(task).filter((path) => paths.includes(path) && pathsOverlap([path], [path]));
     return number !== task.pull?.number && shared.length > 0
@@ -28,6 +31,7 @@ export function sharedFilesText(task: Task, tasks: readonly Task[], others: read
   const more = sharing.length > MAX_NAMED ? ` and ${sharing.length - MAX_NAMED} more` : "";
   return [
     sharing.length > 0 && `Shares files with ${sharing.slice(0, MAX_NAMED).join(", ")}${more}.`,
+    left > 0 && `It was not compared with ${count(left, "open pull request")}, whose files were not read.`,
     !others && "Other people's pull requests could not be read, and may share files with it.",
   ]
     .filter(Boolean)

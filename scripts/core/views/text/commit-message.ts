@@ -1,5 +1,5 @@
 import type { Identity } from "../../../base/git/git.ts";
-import { clip, paragraphs } from "../../../base/text/text.ts";
+import { afterHeadings, clip, paragraphs } from "../../../base/text/text.ts";
 import { scrubPlain } from "./scrub.ts";
 
 const WIDTH = 72;
@@ -55,7 +55,7 @@ const wrapped = (text: string): string =>
 export function commitMessage({ title, summary }: { title: string; summary: string }, signer: Identity | null): string {
   // The note is often in bold or an item, and tools find it only as a plain paragraph.
   const noted = summary.replace(/^[ *_-]*(BREAKING[ -]CHANGE)[*_]*:[*_]* +/gm, "\n$1: ");
-  const [lead = "", ...rest] = scrubPlain(noted.replace(/^#+ .*/gm, ""), 4000).split(/\n\s*\n/);
+  const [lead = "", ...rest] = scrubPlain(afterHeadings(noted).replace(/^#+ .*/gm, ""), 4000).split(/\n\s*\n/);
   const kept = [lead, ...rest.filter((part) => /^BREAKING[ -]CHANGE: (?!([Nn]one|[Nn]o|N\/A)\W*$)/.test(part))];
   const body = kept.filter((part) => !part.includes("```")).map((part) => wrapped(clip(part, 800)));
   return `${paragraphs(title, ...body, signer && `Signed-off-by: ${signer.name} <${signer.email}>`)}\n`;

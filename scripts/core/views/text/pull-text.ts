@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withLinksInline } from "../../../base/text/markdown-links.ts";
 import { bullets, paragraphs } from "../../../base/text/text.ts";
 import { marker, readMarker } from "../../forges/marker.ts";
 import type { Proved } from "../../task/events.ts";
@@ -44,13 +45,23 @@ const HOW_TO_RETRY =
   " Closing it is a no for good. For another attempt, close it and comment `/heartbeat retry`, with any advice.";
 
 const END_OF_COMPARISON = marker("comparison", {});
+/** Whoever edits the description sees these words. */
+const END_OF_DESCRIPTION = marker("description", "Each revision rewrites what is between this line and the footer.");
+
+const scrubSummary = (summary: string): string => scrubMarkdown(summary, 6000);
+
+/** A worker's summary, as a pull request shows it. */
+export const describing = (summary: string): string => scrubSummary(withLinksInline(summary));
+
+/** Each way in which a pull request may show a summary that nobody has edited. Older ones have links as text. */
+export const formsOf = (summary: string): string[] => [describing(summary), scrubSummary(summary), summary];
 
 /** The comparison, then the `description`, and then the rest of the evidence. */
 export function pullBody(
   task: Task,
   { change, fingerprint }: Omit<Proved, "base">,
   byline: Byline,
-  description = scrubMarkdown(change.summary, 6000),
+  description = describing(change.summary),
 ): string {
   const { proof, probe, fault } = change;
   const { id, size, kind, source, fixer, issue, breakage, update } = task;
@@ -59,6 +70,7 @@ export function pullBody(
   return paragraphs(
     proof.comparison && paragraphs(comparisonText(proof.comparison), probe && foldedProbe(probe), END_OF_COMPARISON),
     description,
+    END_OF_DESCRIPTION,
     task.series && `Step ${placeInSeries(task)}.`,
     issue !== null && `${change.completes && !hasLaterSteps(task) ? "Closes" : "Part of"} #${issue}.`,
     update && `Replaces #${update.number}.`,
@@ -87,13 +99,33 @@ const COMPARISON = new RegExp(
   String.raw`^\*\*[\d,]+ of [\d,]+ cases? changed\*\*[^]*?${RegExp.escape(END_OF_COMPARISON)}\s*`,
   "m",
 );
-const AFTER_DESCRIPTION =
-  /\n\n(?:(?:Closes|Part of|Replaces) #\d+\.\n|Step \d+ of \d+\.\n|\*\*Take note\*\*|Checks that pass before and after: |\| Check \| Before|\*\*Not checked:|---\n_Opened by)/;
+const FOOTER = /\n\n---\n_Opened by|<!-- heartbeat:task /;
+const EVIDENCE =
+  /\n\n(?:\*\*Take note\*\*\n\n- |Checks that pass before and after: |\| Check \| Before \| After \|\n|\*\*(?:Not|Partly) checked:)/;
 
-/** The model's own part of a description that `pullBody` wrote, or all of any other. */
-export function descriptionOf(body: string): string {
-  const [description = ""] = `\n\n${body.replace(COMPARISON, "")}`.split(AFTER_DESCRIPTION);
-  return description.slice(2);
+/** Without its marker, a description ends where the evidence seems to start, which is never within the `summary`. */
+function unmarkedDescription(body: string, summary: string): string {
+  const [text = ""] = `\n\n${body}`.split(FOOTER);
+  const known = formsOf(summary)
+    .map((form) => `\n\n${form}`)
+    .find((form) => summary && text.includes(form));
+  const from = known ? text.indexOf(known) + known.length : 0;
+  const parts = (text.slice(0, from) + text.slice(from).split(EVIDENCE)[0]).split("\n\n");
+  // Only the lines on this task's own issue and update are heartbeat's.
+  const { issue, update } = readTaskMarker(body) ?? {};
+  for (const own of [issue && `(Closes|Part of) #${issue}`, update && `Replaces #${update.number}`]) {
+    const at = own ? parts.findLastIndex((part) => new RegExp(`^${own}\\.$`).test(part)) : -1;
+    if (at >= 0) parts.splice(at, 1);
+  }
+  return parts.join("\n\n").replace(/\n\nStep \d+ of \d+\.$/, "");
+}
+
+/** The model's and the owner's part of a body that `pullBody` wrote, or all of any other. `summary` is the one on record. */
+export function descriptionOf(body: string, summary = ""): string {
+  const text = body.replaceAll("\r\n", "\n").replace(COMPARISON, "");
+  const end = text.indexOf("<!-- heartbeat:description ");
+  if (end >= 0) return text.slice(0, end).trim();
+  return (FOOTER.test(text) ? unmarkedDescription(text, summary) : text).trim();
 }
 
 export function reviewBody(review: Review, notes: readonly string[], { org, owner }: Byline): string {
@@ -114,5 +146,6 @@ export function reviewBody(review: Review, notes: readonly string[], { org, owne
   );
 }
 
+/** It has room for a whole description. */
 export const replyBody = (text: string, { org }: Byline): string =>
-  paragraphs(scrubMarkdown(text, 4000), footer(`Written by the ${org} heartbeat agent.`));
+  paragraphs(scrubMarkdown(text, 12_000), footer(`Written by the ${org} heartbeat agent.`));

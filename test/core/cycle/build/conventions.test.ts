@@ -3,9 +3,11 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { protection } from "../../../../scripts/base/files/paths.ts";
 import { protectedAt } from "../../../../scripts/base/git/guides.ts";
+import { taskVariables } from "../../../../scripts/core/cycle/task-brief.ts";
 import { commitlint } from "../../../support/commitlint.ts";
 import { FORGES } from "../../../support/org.ts";
 import { openPullStory, replies } from "../../../support/pull-story.ts";
+import { projectOf } from "../../proof/bench.ts";
 
 /** A story whose repository has these files and these symbolic links. */
 function storyWith(files, links, options = {}) {
@@ -30,6 +32,7 @@ const GUIDES = {
   "CONTRIBUTING.rst": "Add a news fragment.\n\n.. include:: docs/more.rst",
   "docs/more.rst": "Wrap at 79.",
   ".github/PULL_REQUEST_TEMPLATE.md": "## Risk\n<!-- Say what could break. -->",
+  ".github/PULL_REQUEST_TEMPLATE/release.md": "Only for a release.",
 };
 const LINKS = {
   "AGENTS.md": "meta/current/rules.md",
@@ -52,9 +55,16 @@ test("the worker gets each guide once, through links and imports, and the pull r
     "what could break",
   ])
     expect(prompt.split(words)).toHaveLength(2);
-  expect(prompt).not.toContain("Only named in code.");
+  expect(prompt).not.toMatch(/Only named in code|Only for a release/);
   for (const link of ["docs/CONTRIBUTING.md", ".github/CONTRIBUTING.md"])
     expect(prompt).toContain(`\`${link}\` leads to no file in the repository.`);
+});
+
+test("a folder's templates are all shown, each with its path, and one that is cut says so", async () => {
+  const folder = ".github/PULL_REQUEST_TEMPLATE";
+  const files = { [`${folder}/a.md`]: "Explain. ".repeat(2000), [`${folder}/b.md`]: `${"Why? ".repeat(1000)}LAST` };
+  const { CONVENTIONS } = await taskVariables({ title: "", why: "" }, projectOf(files).revision);
+  expect(CONVENTIONS).toMatch(/HTML would be shown as text.*\/a\.md`.*cut short.*\/b\.md`.*LAST\n```$/s);
 });
 
 const messageOf = (story) => story.org.git("app", "log", "-1", "--format=%B", story.pulls()[0].branch);

@@ -21,7 +21,7 @@ test("the comparison leads the pull request, is shown elsewhere, and is made aga
     "**1 of 3 cases changed**\n\n| Input | Before | After |\n|---|---|---|\n| `apple` | `1` | `<b>` |",
   );
   expect(pull.body).toMatch(
-    /<details>.*tr = .*<\/details>.*Apples cost more\.\n\nChecks that pass before and after: `! grep/s,
+    /<details>.*tr = .*<\/details>.*Apples cost more\.\n\n<!--[^\n]*\n\nChecks that pass before and after: `! grep/s,
   );
   expect(descriptionOf(pull.body)).toBe("Apples cost more.");
   expect(change).toMatchObject({ paths: ["prices"], proof: { catches: null } });

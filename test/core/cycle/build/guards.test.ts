@@ -106,7 +106,7 @@ test("a model's mentions, closing keywords, HTML, line breaks and forged markers
   const rendered = Bun.markdown.html(pull.body).replace(/<code>.*?<\/code>/gs, "");
   for (const text of [pull.title, commit, rendered]) expect(text).not.toMatch(/(^|\s)@someone|(fixes|closes) \S*#1\b/i);
   expect(rendered).not.toContain("<img");
-  expect(pull.body.match(/<!--/g)).toHaveLength(1);
+  expect(pull.body.match(/<!-- ?\S*/g)).toEqual(["<!-- heartbeat:description", "<!-- heartbeat:task"]);
   expect(pull.title).not.toMatch(/[\r\n]/);
   const [mail] = await story.mails();
   expect(mail.html).not.toContain("<img");

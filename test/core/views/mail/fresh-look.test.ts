@@ -15,6 +15,8 @@ test("the mail offers only what the forge has just shown to be open, and names w
   for (const title of ["Apples", "Pears", "Plums"]) await shop.reviewed(title);
   org.commit("app", { "plums.txt": "mine\n" }, "mine");
   org.addPull("app", { branch: "mine", title: "Mine", by: "stranger" });
+  org.commit("app", { "plums.txt": "lost\n" }, "lost");
+  org.loseDiff(org.addPull("app", { branch: "lost", title: "Lost", by: "stranger" }), 422);
   org.merge(shop.pull("Apples"));
   org.close(shop.pull("Pears"));
 
@@ -22,6 +24,7 @@ test("the mail offers only what the forge has just shown to be open, and names w
   expect(fresh.subject).toBe("heartbeat: 1 to check");
   expect(fresh.text).not.toMatch(/Apples|Pears|Mine/);
   expect(fresh.text).toContain("Shares files with app#4 (`plums.txt`).");
+  expect(fresh.text.replace(/\s+/g, " ")).toContain("It was not compared with 1 open pull request,");
 
   org.fault(/^GET /, { status: 500, times: 99 });
   const blind = await mail();
@@ -39,5 +42,9 @@ test("a changelog is no shared file, and pull requests that could not be read ar
   ];
   expect(sharedFilesText(tasks[0], tasks, [])).toBe("Shares files with app#2 (`a`).");
   expect(sharedFilesText(tasks[2], tasks, [])).toBe("");
+  const unread = [2, 8, 9].map((number) => ({ number, paths: [], unread: true }));
+  expect(sharedFilesText(tasks[0], tasks, unread)).toBe(
+    "Shares files with app#2 (`a`). It was not compared with 2 open pull requests, whose files were not read.",
+  );
   expect(sharedFilesText(tasks[2], tasks, undefined)).toContain("could not be read");
 });

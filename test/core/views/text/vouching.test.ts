@@ -91,7 +91,7 @@ test("the pull request shows a script in one cell, each gap, and why a check did
     "- Ask @&#8203;someone &lt;img src=x>",
   ]);
   for (const each of [text, proofTable(changeWith("", UNTESTED).proof)])
-    expect(descriptionOf(`Mine.\n\n${each}`)).toBe("Mine.");
+    expect(descriptionOf(`Mine.\n\n${each}\n\n---\n_Opened by the acme heartbeat agent._`)).toBe("Mine.");
 });
 
 test("checks that merely pass take one line", () => {
