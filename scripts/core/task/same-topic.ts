@@ -1,7 +1,8 @@
 import { stemmer } from "stemmer";
-import { isProse, pathsOverlap } from "../../base/files/paths.ts";
+import { isProse, looksLikeLockfile, pathsOverlap, scopesOverlap } from "../../base/files/paths.ts";
 import { isWithin } from "../../base/time/appointments.ts";
 import { DAY } from "../../base/time/time.ts";
+import { isAmongTests, looksLikeTest } from "../ecosystems/test-files.ts";
 import { type Found, isChore, isTheirs, pathsOf, type Task, type Topic, titleOf, wasDropped } from "./task.ts";
 
 /** How long any no but the owner's lasts. */
@@ -25,32 +26,78 @@ export function likeness(a: string, b: string): number {
   return left.intersection(right).size / (left.union(right).size || 1);
 }
 
-export const sameTitle = (a: string, b: string): boolean => likeness(a, b) >= 0.85;
+const SAME_TITLE = 0.85;
+
+export const sameTitle = (a: string, b: string): boolean => likeness(a, b) >= SAME_TITLE;
+
+const sameIssue = (a: Topic, b: Topic): boolean => a.issue !== null && a.issue === b.issue;
 
 /** Whether a topic is an earlier task again. The more their files agree, the less their words have to. */
 export function sameTopic(topic: Topic, task: Task): boolean {
   if (topic.repoId !== task.repoId) return false;
   if (topic.fixer && task.fixer) return topic.fixer === task.fixer;
-  if (topic.issue !== null && topic.issue === task.issue) return true;
+  if (sameIssue(topic, task)) return true;
   const like = Math.max(...[task.title, task.pull?.change?.title ?? ""].map((title) => likeness(topic.title, title)));
   const paths = [...task.paths, ...pathsOf(task)];
   // A tool's change touches files all over, so only another of its kind is the same, lockfiles included.
   if (topic.fixer || task.fixer)
     return like >= 0.5 || (topic.kind === task.kind && topic.paths.some((path) => paths.includes(path)));
   if (topic.paths.length === 0 || paths.length === 0) return like >= 0.5;
-  if (!pathsOverlap(topic.paths, paths)) return like >= 0.85;
+  if (!pathsOverlap(topic.paths, paths)) return like >= SAME_TITLE;
   return like >= (topic.kind === task.kind ? 0.2 : 0.4);
 }
 
-/** Stricter than `sameTopic`, since one file often has several faults, which are told in much the same words. */
-export function sameFinding(topic: Topic, task: Task): boolean {
-  if (topic.repoId !== task.repoId) return false;
-  if (topic.issue !== null && topic.issue === task.issue) return true;
-  return (
-    sameTitle(topic.title, task.title) ||
-    (pathsOverlap(topic.paths, task.paths) && likeness(topic.title, task.title) >= 0.6)
-  );
+/** A title's words, and what `words` leaves out but may be the whole point: a sign such as `<`, or a keyword in backticks. */
+function terms(title: string): Set<string> {
+  const unpunctuated = title.toLowerCase().replace(/(?<=[\p{L}\p{N}`])[-.,:;'’_]/gu, " ");
+  const more = unpunctuated.match(/(?<=`)\p{L}+(?=`)|[^\p{L}\p{N}\s`]+/gu) ?? [];
+  return words(title).union(new Set(more.map(stemmer)));
 }
+
+/** The files that a fault is in. Unrelated fixes often share a test file or a README, so those count only by themselves. */
+function faultyFiles(paths: readonly string[]): readonly string[] {
+  const aside = [isProse, looksLikeLockfile, looksLikeTest, isAmongTests];
+  const code = paths.filter((path) => !aside.some((is) => is(path)));
+  return code.length > 0 ? code : paths;
+}
+
+const isAmong = (path: string, paths: readonly string[]): boolean => paths.some((each) => scopesOverlap(path, each));
+
+/** Whether a topic and a task both name files, and have none in common. */
+export function inOtherFiles(topic: Topic, task: Task): boolean {
+  const theirs = [...task.paths, ...pathsOf(task)];
+  const ours = faultyFiles(topic.paths);
+  return ours.length > 0 && theirs.length > 0 && !ours.some((path) => isAmong(path, theirs));
+}
+
+/**
+ * Whether each has a word that the other lacks, or each a file. That also parts some rewordings of one finding, but a
+ * twin only waits behind the first, while a finding that is taken for another is lost.
+ */
+function toldApart(a: Topic, b: Topic): boolean {
+  const [left, right] = [terms(a.title), terms(b.title)];
+  if (!left.isSubsetOf(right) && !right.isSubsetOf(left)) return true;
+  const [ours, theirs] = [faultyFiles(a.paths), faultyFiles(b.paths)];
+  return ours.some((path) => !isAmong(path, theirs)) && theirs.some((path) => !isAmong(path, ours));
+}
+
+/** Whether a topic is another once more, under the same title. One issue may report several vulnerabilities. */
+export const isRepeat = (topic: Topic, other: Topic): boolean =>
+  topic.repoId === other.repoId &&
+  sameTitle(topic.title, other.title) &&
+  ((sameIssue(topic, other) && !topic.vulnerability) || !toldApart(topic, other));
+
+/** Whether a topic could be a task's finding in other words. It could also be the fault next to it. */
+export function mayBeFinding(topic: Topic, task: Task): boolean {
+  if (topic.repoId !== task.repoId) return false;
+  if (sameIssue(topic, task)) return true;
+  const bar = pathsOverlap(topic.paths, task.paths) ? 0.6 : SAME_TITLE;
+  return likeness(topic.title, task.title) >= bar && !inOtherFiles(topic, task);
+}
+
+/** Stricter than `sameTopic`, since one file often has several faults, which are told in much the same words. */
+export const sameFinding = (topic: Topic, task: Task): boolean =>
+  isRepeat(topic, task) || (mayBeFinding(topic, task) && (sameIssue(topic, task) || !toldApart(topic, task)));
 
 /** Whether a closed task still says no. */
 export function stillRefused(task: Task, now: number): boolean {

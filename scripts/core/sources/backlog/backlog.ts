@@ -4,7 +4,7 @@ import { iso } from "../../../base/time/time.ts";
 import { sameFinding } from "../../task/same-topic.ts";
 import { createTask, findTask, liveTasks, moveTask, tasksOf, thinArchive } from "../../task/store.ts";
 import { type Found, isSpare, type Task, type Topic, wouldAnnounce } from "../../task/task.ts";
-import { settledBy, surplusOf, twinOf } from "./entries.ts";
+import { knownAs, settledBy, surplusOf, twinOf } from "./entries.ts";
 
 /** Takes an entry out of the backlog. That is no news, and refuses nothing. */
 export async function dropEntry(store: Store, task: Task, reason: string): Promise<void> {
@@ -43,7 +43,13 @@ export async function keepTopic(
   text: string,
 ): Promise<void> {
   const history = tasksOf(store, topic.repoId);
-  if (twinOf(topic, history) || settledBy(topic, history, store.clock.now())) return;
+  if (history.some(({ id }) => id === entry.id)) return;
+  const twin = twinOf(topic, history);
+  const reason = twin ? knownAs(twin) : settledBy(topic, history, store.clock.now());
+  if (reason) {
+    logEvent(store, { type: "passed-over", text: `"${topic.title}": ${reason}`, repo: topic.repo });
+    return;
+  }
   await flagVulnerability(store, topic, entry.id);
   await createTask(store, { ...topic, ...entry, stage: "proposed" }, text);
 }

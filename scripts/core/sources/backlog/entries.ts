@@ -1,6 +1,6 @@
 // The backlog is the proposed tasks: whatever was found and is not being built yet.
 import { isWithin } from "../../../base/time/appointments.ts";
-import { refuses, SOFT_NO, sameFinding, sameTitle, sameTopic } from "../../task/same-topic.ts";
+import { isRepeat, mayBeFinding, refuses, SOFT_NO, sameFinding, sameTopic } from "../../task/same-topic.ts";
 import { type Found, isFinished, isSpare, type Task, type Topic } from "../../task/task.ts";
 
 export const MAX_PER_REPO = 20;
@@ -23,13 +23,13 @@ export const backlogOf = (tasks: readonly Task[]): Task[] =>
 /** Why a finished task keeps a topic from being built, if one does. */
 export function settledBy(topic: Candidate, tasks: readonly Task[], now: number): string | null {
   for (const task of tasks.filter(({ repoId }) => repoId === topic.repoId)) {
-    // A vulnerability is not given up for a mere likeness.
-    if (topic.vulnerability && !sameFinding(topic, task)) continue;
+    // A vulnerability is not given up for a mere likeness, but new words do not bring back one that the owner refused.
+    const mayBeRefused = !topic.createdAt && (task.closed?.by === "owner" || task.pull?.reverted);
+    if (topic.vulnerability && !(mayBeRefused ? mayBeFinding : sameFinding)(topic, task)) continue;
     if (refuses(task, topic, now)) return `it was closed before (${task.closed?.by}, task ${task.id})`;
     if (task.pull?.reverted && sameTopic(topic, task)) return `it was merged and then reverted (task ${task.id})`;
     const merged = task.shippedAt !== null && isWithin(task.shippedAt, now, SOFT_NO);
-    if (merged && !topic.fixer && !topic.series && sameTitle(topic.title, task.title))
-      return `task ${task.id} has done it`;
+    if (merged && !topic.fixer && !topic.series && isRepeat(topic, task)) return `task ${task.id} has done it`;
   }
   return null;
 }
@@ -39,9 +39,11 @@ export const twinOf = (topic: Topic, tasks: readonly Task[]): Task | undefined =
   tasks.find(
     (task) =>
       !isFinished(task) &&
-      sameFinding(topic, task) &&
-      (!topic.vulnerability || (sameTitle(topic.title, task.title) && (task.vulnerability || task.pull))),
+      (topic.vulnerability ? isRepeat(topic, task) && (task.vulnerability || task.pull) : sameFinding(topic, task)),
   );
+
+/** For the log, on a topic that is left out for its twin. */
+export const knownAs = (twin: Task): string => `it is taken to be the same as task ${twin.id}`;
 
 /** The entries that are too old, or that the backlog has no room for. A vulnerability is never among them. */
 export function surplusOf(tasks: readonly Task[], now: number): { task: Task; reason: string }[] {

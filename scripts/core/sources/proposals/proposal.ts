@@ -1,7 +1,16 @@
 import { z } from "zod";
 import { pathsOverlap } from "../../../base/files/paths.ts";
 import { isWithin } from "../../../base/time/appointments.ts";
-import { likeness, refuses, SOFT_NO, sameTitle, sameTopic, stillRefused } from "../../task/same-topic.ts";
+import {
+  inOtherFiles,
+  isRepeat,
+  likeness,
+  refuses,
+  SOFT_NO,
+  sameTitle,
+  sameTopic,
+  stillRefused,
+} from "../../task/same-topic.ts";
 import { isFinished, isSpare, Kind, pathsOf, Size, type Task, type Topic, Vulnerability } from "../../task/task.ts";
 
 /** Something that a tenant or `qa` has found, and wants done. */
@@ -38,9 +47,11 @@ export const stillStands = (task: Task, now: number): boolean =>
 export function isSameAs(task: Task, topic: Topic, by: string, now: number): boolean {
   if (!stillStands(task, now)) return false;
   // A vulnerability is not given up for a mere likeness, nor for an entry of the backlog that has no flag.
-  if (topic.vulnerability && isSpare(task) && !task.vulnerability) return false;
+  if (topic.vulnerability) {
+    if (inOtherFiles(topic, task) || (isSpare(task) && !task.vulnerability)) return false;
+    if (!task.closed && !task.pull?.reverted) return isRepeat(topic, task);
+  }
   if (sameTitle(task.title, topic.title)) return true;
-  if (topic.vulnerability && !isFinished(task)) return false;
   if (task.proposal?.by !== by) return isFinished(task) ? refuses(task, topic, now) : sameTopic(topic, task);
   const elsewhere = topic.paths.length > 0 && pathsOf(task).length > 0 && !pathsOverlap(topic.paths, pathsOf(task));
   return task.closed?.by === "owner" && !elsewhere && likeness(task.title, topic.title) > 0.6;

@@ -30,6 +30,8 @@ export const SWEEP_JOURNAL = {
   private: KeptSession,
   /** The second look at the public or the private repositories. */
   "*-again": KeptSession,
+  /** The stamp of the focus that a session was told of, by the id of each repository that had one. */
+  "focus *": z.record(z.string(), z.string().optional()),
   leads: z.literal(true),
   slate: Swept,
 };

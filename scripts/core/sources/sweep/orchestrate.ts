@@ -12,9 +12,9 @@ import { coveredBy } from "../../cycle/covered.ts";
 import { NO_REASON } from "../../cycle/reconcile/closing.ts";
 import { checkList, refusalsText } from "../../cycle/task-brief.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { focusStamp } from "../../org/focus.ts";
 import { bareName, topicIn } from "../../org/org.ts";
 import { fitForPublic } from "../../org/privacy.ts";
+import { toldFocusStamp } from "../../sessions/focus-brief.ts";
 import { reservedIn } from "../../sessions/other-agents.ts";
 import { openSession } from "../../sessions/session.ts";
 import { soulFor } from "../../sessions/souls.ts";
@@ -158,8 +158,6 @@ async function vetted(harness: Harness, offer: Offer, group: readonly Surveyed[]
     vulnerability: offer.vulnerability,
     decision: barred ? ONLY_BY_HAND : decision,
     insteadOf: (closed?.by === "owner" && closed.reason !== NO_REASON && offer.insteadOf) || undefined,
-    // An agent that does not say was asked for the focus all the same.
-    focus: offer.inFocus === false ? undefined : focusStamp(harness, repo.id),
   };
   return topic.vulnerability ? topic : (coveredBy(topic, activity) ?? topic);
 }
@@ -189,6 +187,10 @@ export async function orchestrate(
     result: TOPICS,
     about: { repos: group.map(({ repo }) => repo), text: "topic" },
   });
+  // Noted first, since the owner may set another focus before the session's topics are read.
+  const told = await journal.once(["focus *", earlier ? `${key}-again` : key], async () =>
+    Object.fromEntries(group.map(({ repo }) => [repo.id, toldFocusStamp(harness, repo)])),
+  );
   const end =
     session.ended ??
     (await session.run({
@@ -218,7 +220,9 @@ export async function orchestrate(
     const topic = await vetted(harness, offer, group);
     if (typeof topic === "string")
       logEvent(harness, { type: "passed-over", text: `"${oneLine(offer.title)}": ${topic}` });
-    else if (!earlier || topic.size === "large" || topic.vulnerability) topics.push(topic);
+    else if (!earlier || topic.size === "large" || topic.vulnerability)
+      // An agent that does not say was asked for the focus all the same.
+      topics.push({ ...topic, focus: offer.inFocus === false ? undefined : told[topic.repoId] });
   }
   return { topics };
 }

@@ -1,6 +1,6 @@
 import { pathsOverlap } from "../../../base/files/paths.ts";
 import { type Caps, pullsLeft } from "../../org/pull-caps.ts";
-import { sameTitle, sameTopic } from "../../task/same-topic.ts";
+import { isRepeat, sameTopic } from "../../task/same-topic.ts";
 import {
   isFinished,
   isInFlight,
@@ -90,8 +90,7 @@ export function composeSlate<T extends Topic>(
   const building: T[] = [];
   const clash = (topic: T): string | null => {
     const near = (other: T): boolean => other.repoId === topic.repoId;
-    if (slate.picked.filter(near).some((other) => sameTitle(other.title, topic.title)))
-      return "it is on the slate already";
+    if (slate.picked.some((other) => isRepeat(topic, other))) return "it is on the slate already";
     if (wouldAnnounce(topic)) return null;
     if (building.filter(near).some((other) => pathsOverlap(other.paths, topic.paths)))
       return "another topic holds those paths";

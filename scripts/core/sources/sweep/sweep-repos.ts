@@ -1,16 +1,17 @@
 import { logEvent } from "../../../base/state/events.ts";
-import { oneLine } from "../../../base/text/text.ts";
+import { clip, oneLine, paragraphs } from "../../../base/text/text.ts";
 import { iso } from "../../../base/time/time.ts";
 import { coveredBy } from "../../cycle/covered.ts";
 import type { Harness } from "../../harness/harness.ts";
-import { focusStamp } from "../../org/focus.ts";
 import type { OrgRepo } from "../../org/org.ts";
 import { pullsLeft, slateCaps } from "../../org/pull-caps.ts";
+import { toldFocusStamp } from "../../sessions/focus-brief.ts";
 import { reservedAgainst } from "../../sessions/other-agents.ts";
 import { hasAgentFor } from "../../sessions/souls.ts";
+import { isRepeat } from "../../task/same-topic.ts";
 import { liveTasks, tasksOf } from "../../task/store.ts";
 import { isInFlight, type Task, Topic } from "../../task/task.ts";
-import { backlogOf, type Candidate, twinOf } from "../backlog/entries.ts";
+import { backlogOf, type Candidate, knownAs, twinOf } from "../backlog/entries.ts";
 import { dropSettled, staleAmong } from "../backlog/recheck.ts";
 import { loadAdviser } from "./advisers.ts";
 import { answersFocus, focusFirst } from "./focus-first.ts";
@@ -60,18 +61,42 @@ async function withBacklog(harness: Harness, surveyed: Surveyed): Promise<Stocke
   return { ...surveyed, history, entries, stale: await staleAmong(entries, surveyed.base.project.revision) };
 }
 
-/** An offer of what is in the backlog already takes that entry's id, so that each finding is there once. */
-function matched(offers: readonly Topic[], repos: readonly Stocked[]): Candidate[] {
+/** An entry's evidence, now that it is offered again. An offer that may be of another fault only adds to it. */
+function evidenceOf(entry: Task, offer: Topic): Pick<Topic, "why" | "paths"> {
+  if (isRepeat(offer, entry) && !entry.vulnerability) return { why: offer.why, paths: offer.paths };
+  const added = paragraphs(clip(entry.why, 12_000), `A later sweep reported "${offer.title}":`, offer.why);
+  return {
+    why: entry.why.includes(offer.why) ? entry.why : added,
+    paths: [...new Set([...entry.paths, ...offer.paths])],
+  };
+}
+
+/**
+ * An offer of what is in the backlog already takes that entry's id, so that each finding is there once.
+ * `onTwin` is told of each that is left out instead.
+ */
+function matched(
+  offers: readonly Topic[],
+  repos: readonly Stocked[],
+  onTwin?: (offer: Topic, twin: Task) => void,
+): Candidate[] {
   const entries = repos.flatMap(({ entries }) => entries);
   const taken = new Set<Task>();
   return offers.flatMap((offer): Candidate[] => {
     const twin = twinOf(offer, entries);
     if (!twin) return [offer];
-    if (!twin.found || taken.has(twin)) return [];
+    if (!twin.found || taken.has(twin)) {
+      onTwin?.(offer, twin);
+      return [];
+    }
     taken.add(twin);
     const { id, title, createdAt, found, vulnerability } = twin;
-    return [{ ...offer, id, title, createdAt, found, vulnerability }];
+    return [{ ...offer, ...evidenceOf(twin, offer), id, title, createdAt, found, vulnerability }];
   });
+}
+
+function logPassedOver(harness: Harness, { title, repo }: Topic, reason: string): void {
+  logEvent(harness, { type: "passed-over", text: `"${title}": ${reason}`, repo });
 }
 
 /** The slate from the backlog first, then the offers, and then what the fixers found. */
@@ -108,7 +133,7 @@ function slotsToFill(harness: Harness, chosen: readonly Chosen[], { picked, empt
   const tasks = liveTasks(harness);
   const offFocus = picked.some((topic) => !answersFocus(harness, topic));
   // What the owner has said since may outrank the whole backlog.
-  if (chosen.some(({ repo, hasNewReason }) => hasNewReason || (offFocus && focusStamp(harness, repo.id))))
+  if (chosen.some(({ repo, hasNewReason }) => hasNewReason || (offFocus && toldFocusStamp(harness, repo))))
     return freeSlots(settings.SLATE, tasks);
   const [inFlight, caps] = [[...tasks.filter(isInFlight), ...picked], slateCaps(harness, settings, tasks)];
   return chosen.some(({ repo }) => pullsLeft(inFlight, caps, repo.id) > 0) ? empty : { small: 0, medium: 0, large: 0 };
@@ -128,7 +153,6 @@ async function pickSlate(
   const judge = await loadJudge(harness);
   const lists: Topic[][] = [];
   const failures: Picked["failures"] = [];
-  const offers = (): Candidate[] => matched(interleaved(lists), repos);
 
   for (const group of groups) {
     const found = await orchestrate(harness, journal, group, wanted);
@@ -137,7 +161,7 @@ async function pickSlate(
   }
   const { large } = freeSlots(harness.settings.SLATE, liveTasks(harness));
   function lacksLarge(): boolean {
-    const { empty, passed } = compose(harness, repos, offers(), judge);
+    const { empty, passed } = compose(harness, repos, matched(interleaved(lists), repos), judge);
     // A second look would only find a substitute for a question that has to wait.
     const waits = passed.some(({ topic, canWait }) => canWait && topic.size === "large" && topic.decision);
     return large > 0 && empty.large === large && !waits;
@@ -155,7 +179,7 @@ async function pickSlate(
     );
     return true;
   });
-  const all = offers();
+  const all = matched(interleaved(lists), repos, (offer, twin) => logPassedOver(harness, offer, knownAs(twin)));
   const noLarge = answered.length > 0 && lacksLarge();
   return { slate: compose(harness, repos, all, judge), offers: all, answered: answered.flat(), failures, noLarge };
 }
@@ -228,7 +252,7 @@ export async function sweepRepos(
   const picked = await pickSlate(harness, journal, { repos, swept: surveyed }, wanted);
   // An entry that goes on waiting would fill the log, cycle after cycle.
   for (const { topic, reason } of picked.slate.passed.filter(({ topic, canWait }) => !(topic.found && canWait)))
-    logEvent(harness, { type: "passed-over", text: `"${topic.title}": ${reason}`, repo: topic.repo });
+    logPassedOver(harness, topic, reason);
   const barren = [...unchanged, ...barrenOf(harness, surveyed, picked)].map(({ repo, state, base }) => [
     repo.id,
     { state, head: base.project.revision.sha, stamp: repo.stamp },

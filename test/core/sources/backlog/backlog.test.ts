@@ -39,6 +39,24 @@ test("what is left over fills later slates with no sweep, until its files change
   expect(at(story, "ready")).toEqual(["Plums"]);
 });
 
+test("a like finding is kept beside an entry, a looser title adds to its evidence, and a twin is logged", async () => {
+  await using story = openStory("local", { env: { SLATE: "1,0,0", EVERY_DISPATCH: "off" } });
+  const pad = (title, why) => topic("app", `Reject a negative length${title}`, "medium", { paths: ["pad.js"], why });
+  story.offer(pad(" in padStart", "Start hangs."), pad(" in padStart()", "Twin."));
+  await story.act("sweep");
+  story.org.commit("app", { "other.txt": "new\n" });
+  story.offer(pad(" in padEnd", "End hangs."), pad("", "It hangs."), pad(" in `padStart`", "Twin."));
+  await story.act("sweep");
+
+  const [start, end] = [" in padStart", " in padEnd"].map((name) => story.task(pad(name).title));
+  expect(story.tasks()).toHaveLength(2);
+  expect([start.why, end.why]).toEqual([
+    'Start hangs.\n\nA later sweep reported "Reject a negative length":\n\nIt hangs.',
+    "End hangs.",
+  ]);
+  expect(story.events().filter(({ text }) => text.endsWith(`the same as task ${start.id}`))).toHaveLength(2);
+});
+
 test("what sessions notice is kept once and stays out of the mail, but a vulnerability is named there and goes first", async () => {
   const [pears, flaw] = [topic("elsewhere", "Pears"), topic("app", "Check the key", "large", { vulnerability: true })];
   const workflow = topic("app", "Workflow", "small", { paths: [".github/workflows/ci.yml"] });

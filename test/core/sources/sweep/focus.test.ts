@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
-import { clearFocus, setFocus } from "../../../../scripts/core/org/focus.ts";
+import { askForFocus } from "../../../../scripts/core/actions/focus.ts";
+import { clearFocus, currentFocus, setFocus } from "../../../../scripts/core/org/focus.ts";
 import { allRepos, rememberOrg } from "../../../../scripts/core/org/org.ts";
 import { withFocus } from "../../../../scripts/core/sessions/focus-brief.ts";
+import { refuseTask } from "../../../../scripts/core/sources/requests/owner-tasks.ts";
 import { answersFocus } from "../../../../scripts/core/sources/sweep/focus-first.ts";
 import { writeFiles } from "../../../support/scratch.ts";
 import { DAY, HOUR, openStory, topic } from "../../../support/story.ts";
@@ -44,6 +46,25 @@ test("a repository with its own focus is swept out of turn", async () => {
   expect(seen).toEqual(["b"]);
 });
 
+test("a topic answers no focus that its sweep was not told of, be it private or set meanwhile", async () => {
+  await using story = openStory("github", { env: { EVERY_DISPATCH: "off" }, toml: "[repos.war-plans]\nskip = true" });
+  story.org.addRepo("war-plans", { "README.md": "Attack at dawn\n" }, { private: true });
+  await setFocus(story.store(), "Whatever war-plans calls", null, DAY);
+  story.offer(topic("app", "Apples"));
+  await story.act("sweep");
+  await refuseTask(await story.harness(), story.task("Apples"), "");
+  story.script.orchestrator = async () => {
+    await setFocus(story.store(), "Speed", null, DAY);
+    return { topics: [topic("app", "Pears")] };
+  };
+  await story.act("sweep");
+
+  for (const { focus, picked } of [story.task("Apples"), story.task("Pears")]) {
+    expect(focus).toBeUndefined();
+    expect(picked).not.toContain("focus");
+  }
+});
+
 test("a session is told only of its own repositories' focus, and a public one of nothing private", async () => {
   await using story = openStory("local", { repos: {} });
   const harness = await story.harness();
@@ -60,6 +81,16 @@ test("a session is told only of its own repositories' focus, and a public one of
   expect([told(app), told(plans), told(app, plans)]).toEqual([["Buttons"], ["Whatever", "Dawn"], ["Buttons"]]);
   await clearFocus(harness, app.id);
   expect(told(app)).toBeNull();
+});
+
+test("a guess at a subcommand and an `m` that may be months are refused, and change nothing", async () => {
+  await using story = openStory("local", { repos: {} });
+  const harness = await story.harness();
+  for (const length of ["3min", "30m", "1h3m"]) await askForFocus(harness, "Clear errors", { for: length });
+
+  await expect(askForFocus(harness, "clear", {})).rejects.toThrow("reads as a command");
+  await expect(askForFocus(harness, "Speed", { for: "3m" })).rejects.toMatchObject({ remedy: "Write 3min or 90d." });
+  expect(currentFocus(harness)).toMatchObject([{ text: "Clear errors" }]);
 });
 
 test("`focus` sets, replaces, shows and clears, and refuses what it cannot mean", async () => {
