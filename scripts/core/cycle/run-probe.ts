@@ -37,7 +37,7 @@ export async function runProbe(
 
   const probed = await runJob(harness, { is: "probe", base, revision, script, known });
   if (probed.is === "no-evidence") {
-    const hidden = (await leak(probed.reason)) && "it fails, in words that may not be shown";
+    const hidden = (await leak(probed.reason)) && "what it printed may not be shown";
     return { script, probed: { ...probed, reason: hidden || probed.reason } };
   }
   // A case that may not be shown still counts.

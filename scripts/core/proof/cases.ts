@@ -7,12 +7,22 @@ export type Cases = ReadonlyMap<string, string>;
 /** A runner sends more than is shown, so that the guards see a credential whole where the table would cut it. */
 const MAX_SENT_CHARS = 4000;
 
-/** A line with no tab is noise, such as a build's. An input that gave several results has them all, in order. */
+/** An input whose own tabs are within quotes or parentheses. */
+const WHOLE_INPUT = /^(?:[^\t"(]|"[^"]*"|\([^)]*\))*(?=\t)/;
+
+/**
+ * A line with no tab goes on with the result above it. Before the first case it is noise, such as a build's.
+ * An input that gave several results has them all, in order.
+ */
 export function readCases(lines: readonly string[]): Cases {
   const results = new Map<string, string[]>();
+  let latest: string[] = [];
   for (const line of lines) {
-    const tab = line.indexOf("\t");
-    if (tab >= 0) results.getOrInsert(line.slice(0, tab), []).push(line.slice(tab + 1));
+    const tab = WHOLE_INPUT.exec(line)?.[0].length ?? line.indexOf("\t");
+    if (tab >= 0) {
+      latest = results.getOrInsert(line.slice(0, tab), []);
+      latest.push(line.slice(tab + 1));
+    } else if (latest.length > 0) latest[latest.length - 1] += `\n${line}`;
   }
   return new Map(
     [...results].map(([input, all]) => [input, (new Set(all).size > 1 ? all : all.slice(0, 1)).join("\n")]),
@@ -23,12 +33,27 @@ export function readCases(lines: readonly string[]): Cases {
 export const disagreements = (a: Cases, b: Cases): string[] =>
   [...new Set([...a.keys(), ...b.keys()])].filter((input) => a.get(input) !== b.get(input));
 
+/** The inputs that vary on the base. What follows a first line may be a runner's timing, which hides no change to that line. */
+export function unstableIn(base: Cases, again: Cases, head: Cases): string[] {
+  return disagreements(base, again).filter((input) => {
+    const [first, second, changed] = [base, again, head].map((cases) => cases.get(input)?.split("\n", 1)[0]);
+    return first !== second || first === changed;
+  });
+}
+
+/** The result that several stable cases all give on both sides, if they do. */
+export function soleResult(base: Cases, head: Cases, unstable: ReadonlySet<string>): string | undefined {
+  const inputs = [...new Set([...base.keys(), ...head.keys()]).difference(unstable)];
+  const results = new Set(inputs.flatMap((input) => [base.get(input), head.get(input)]));
+  return inputs.length > 1 && results.size === 1 ? [...results][0] : undefined;
+}
+
 /** Cuts a long case down to where its results begin to differ. */
 export function shortened({ input, before, after }: Difference, most: number): Difference {
   let same = 0;
   while (before && same < before.length && before[same] === after?.[same]) same++;
   const cut = (text: string, from: number): string =>
-    `${from > 0 ? "…" : ""}${text.slice(from, from + most).toWellFormed()}${text.length > from + most ? "…" : ""}`;
+    `${from > 0 ? "…" : ""}${text.slice(from, from + most).replace(/\p{Cs}/gu, "")}${text.length > from + most ? "…" : ""}`;
   const from = Math.max(before?.length ?? 0, after?.length ?? 0) > most ? Math.max(0, same - most / 2) : 0;
   return { input: cut(input, 0), before: before && cut(before, from), after: after && cut(after, from) };
 }
@@ -107,10 +132,15 @@ export function compareCases(
     .map((input) => ({ input, before: base.get(input) ?? null, after: head.get(input) ?? null }))
     .filter((each) => !isKnown(each));
   const dropped = [...base.keys()].filter((input) => unstable.has(input)).length;
+  // Any bytes that are not UTF-8 are read as U+FFFD, so results that look alike with it may not be.
+  const unreadable = [...base].filter(
+    ([input, result]) => !unstable.has(input) && head.get(input) === result && `${input}${result}`.includes("\uFFFD"),
+  ).length;
   return {
-    cases: new Set([...base.keys(), ...head.keys()]).difference(unstable).size,
+    cases: new Set([...base.keys(), ...head.keys()]).difference(unstable).size - unreadable,
     changed: differences.length,
     rows: examplesOf(differences).map((each) => shortened(each, MAX_SENT_CHARS)),
     ...(dropped > 0 && { unstable: dropped }),
+    ...(unreadable > 0 && { unreadable }),
   };
 }

@@ -2,9 +2,10 @@ import { forkPoint } from "../../base/git/diff.ts";
 import type { Revision } from "../../base/git/revision.ts";
 import { code } from "../../base/text/text.ts";
 import { formatDuration, MINUTE } from "../../base/time/time.ts";
+import { MAX_LINE_BYTES } from "../jobs/sandbox/output.ts";
 import { shellWord } from "../jobs/shell.ts";
 import { briefCommand, type Difference, type Probed } from "../task/proof.ts";
-import { type Cases, compareCases, disagreements, readCases } from "./cases.ts";
+import { type Cases, compareCases, disagreements, readCases, soleResult, unstableIn } from "./cases.ts";
 import { gist } from "./check-result.ts";
 import type { Base, ProofContext } from "./context.ts";
 import { forAgents, layOut, setUp, withScratch } from "./lay-out.ts";
@@ -13,15 +14,19 @@ import { runIn, withInstalled } from "./run-command.ts";
 const MAX_RUN_MS = 10 * MINUTE;
 const MAX_LINES = 200_000;
 const MAX_OUTPUT_MB = 16;
+/** A result with few values often repeats by chance. So once any case varies, this many runs in a row have to find no other. */
+const QUIET_RUNS = 4;
+const MAX_BASE_RUNS = 10;
+const NO_TIME = "there was no time left to run it";
 
 /** A failure is a few words that "on the base" can follow, and what the command said, if anything. */
 type Failure = { failure: string; said?: string };
 type Printed = { cases: Cases } | Failure;
 
-/** The script is kept out of the clone, and its own `#!` line is obeyed. */
+/** The script is kept out of the clone, and its own `#!` line is obeyed. The seed fixes the order of Python's sets. */
 const commandFor = (script: string): string =>
   `probe=$(mktemp) && printf '%s\\n' ${shellWord(script)} >"$probe" && chmod +x "$probe" &&
-${script.startsWith("#!") ? "" : "sh "}"$probe" </dev/null`;
+PYTHONHASHSEED=0 ${script.startsWith("#!") ? "" : "sh "}"$probe" </dev/null`;
 
 /** One run, in a fresh checkout that is set up as the copy was in which the probe was written. */
 function runOn(
@@ -36,7 +41,7 @@ function runOn(
     const unready = await setUp(context, forAgents(base), copy);
     if (unready?.whole) return { failure: `its set-up, ${code(briefCommand(unready.command))}, fails` };
     const timeoutMs = Math.min(MAX_RUN_MS, context.checkTimeoutMs, deadline - performance.now());
-    if (timeoutMs <= 0) return { failure: "there was no time left to run it" };
+    if (timeoutMs <= 0) return { failure: NO_TIME };
 
     const lines: string[] = [];
     const flood = new AbortController();
@@ -50,11 +55,11 @@ function runOn(
       onLine(line) {
         size += line.length;
         if (lines.length < MAX_LINES && size <= MAX_OUTPUT_MB * 2 ** 20) lines.push(line);
-        else flood.abort();
+        else flood.abort(`over ${MAX_LINES.toLocaleString("en")} lines or ${MAX_OUTPUT_MB} MB`);
       },
+      onLongLine: () => flood.abort(`a line of over ${MAX_LINE_BYTES / 2 ** 20} MB`),
     });
-    if (flood.signal.aborted)
-      return { failure: `it prints over ${MAX_LINES.toLocaleString("en")} lines or ${MAX_OUTPUT_MB} MB` };
+    if (flood.signal.aborted) return { failure: `it prints ${flood.signal.reason}` };
     if (ran.ended === "timeout") return { failure: `it does not finish in ${formatDuration(timeoutMs)}` };
     return ran.exit === 0 ? { cases: readCases(lines) } : { failure: "it fails", said: gist(ran.output) };
   });
@@ -64,6 +69,34 @@ const noEvidence = (reason: string): Probed & { is: "no-evidence" } => ({ is: "n
 
 const failedOn = (side: string, { failure, said }: Failure): Probed & { is: "no-evidence" } =>
   noEvidence(`${failure} ${side}${said ? `: ${code(said)}` : ""}`);
+
+/** A run that the deadline cut short says nothing against the change. */
+const failedOnHead = (side: string, failure: Failure, hadTime: boolean): Probed => ({
+  ...failedOn(side, failure),
+  ...(hadTime && { onlyOnHead: true }),
+});
+
+/** The inputs whose results vary on the base, which `runBase` runs again for as long as a difference may be chance. */
+export async function findUnstable(
+  before: Cases,
+  after: Cases,
+  runBase: () => Promise<Printed>,
+): Promise<{ unstable: Set<string>; inputsVary: boolean } | Failure> {
+  const differing = new Set(disagreements(before, after));
+  const unstable = new Set<string>();
+  let [inputsVary, wanted] = [false, 2];
+  for (let runs = 2; runs <= wanted && !differing.isSubsetOf(unstable); runs++) {
+    if (wanted > MAX_BASE_RUNS) return { failure: "its results vary by chance, in more cases with each new run" };
+    const again = await runBase();
+    if ("failure" in again) return { ...again, failure: `${again.failure} in a later run` };
+    for (const input of unstableIn(before, again.cases, after)) {
+      if (!unstable.has(input) && (before.has(input) || after.has(input))) wanted = runs + QUIET_RUNS;
+      inputsVary ||= before.has(input) !== again.cases.has(input);
+      unstable.add(input);
+    }
+  }
+  return { unstable, inputsVary };
+}
 
 /**
  * Runs a probe where a change left the default branch and on its head, and compares the cases that they print.
@@ -84,19 +117,19 @@ export async function probe(
   const before = await run(fork);
   if ("failure" in before) return failedOn("on the base", before);
   const after = await run(head);
-  if ("failure" in after) return { ...failedOn("with the change", after), onlyOnHead: true };
+  if ("failure" in after) return failedOnHead("with the change", after, after.failure !== NO_TIME);
 
-  // The base's two runs stand either side of the head's, so that what follows the clock is seen to be unstable.
-  const again = disagreements(before.cases, after.cases).length > 0 ? await run(fork) : before;
-  if ("failure" in again) return failedOn("in a second run on the base", again);
-  const unstable = new Set(disagreements(before.cases, again.cases));
+  // The base's runs stand either side of the head's, so that what follows the clock is seen to be unstable.
+  const varying = await findUnstable(before.cases, after.cases, () => run(fork));
+  if ("failure" in varying) return failedOn("on the base", varying);
+  const { unstable, inputsVary } = varying;
 
   // Where the inputs themselves vary, one that only the head printed counts only if the head prints it again.
   const onlyOnHead = [...after.cases.keys()].filter((input) => !before.cases.has(input));
-  if (onlyOnHead.length > 0 && [...unstable].some((input) => before.cases.has(input) !== again.cases.has(input))) {
+  if (onlyOnHead.length > 0 && inputsVary) {
     const afterAgain = await run(head);
     if ("failure" in afterAgain)
-      return { ...failedOn("in a second run with the change", afterAgain), onlyOnHead: true };
+      return failedOnHead("in a second run with the change", afterAgain, performance.now() < deadline);
     for (const input of onlyOnHead) if (!afterAgain.cases.has(input)) unstable.add(input);
   }
 
@@ -110,10 +143,17 @@ export async function probe(
       (is.cases.get(input) ?? null) === after;
     comparison = compareCases(before.cases, after.cases, unstable, isKnown);
   }
-  if (comparison.cases > 0) return { is: "compared", comparison };
+  const sole = soleResult(before.cases, after.cases, unstable);
+  if (comparison.cases > 0 && sole === undefined) return { is: "compared", comparison };
+  if (comparison.unreadable)
+    return noEvidence("its cases hold U+FFFD, which may stand for any bytes that are not UTF-8");
+  if (sole !== undefined) {
+    const result = sole.trim() ? code(sole) : "an empty result";
+    return noEvidence(`every stable case gives ${result} before and after, so it may never reach the code`);
+  }
   return noEvidence(
     unstable.size > 0
-      ? "it has no stable case, since two runs on the base agree on none"
+      ? "it has no stable case, since each varies between runs on the base"
       : `it prints no case, which is a line of ${code("input<TAB>result")}`,
   );
 }

@@ -11,6 +11,8 @@ export const Remains = z.object({
   tried: z.object({ title: z.string(), summary: z.string(), paths: z.array(z.string()) }).optional(),
   /** The checks that it broke. `tests` is empty where the runner names none. */
   failing: z.array(z.object({ command: z.string(), tests: z.array(z.string()), output: z.string() })).optional(),
+  /** The probe that showed its refactor to change behaviour. */
+  probe: z.string().optional(),
 });
 export type Remains = z.infer<typeof Remains>;
 
@@ -23,10 +25,14 @@ export const Attempt = Remains.extend({
 });
 export type Attempt = z.infer<typeof Attempt>;
 
+/** A probe is run only once the checks are through, so where it ran, it is what failed the proof. */
+export const failedByProbe = ({ outcome, comparison, noComparison }: Proof): boolean =>
+  outcome === "failed" && Boolean(comparison || noComparison);
+
 /** The checks to blame for a failed proof. Those that were red anyway count only if nothing else explains it. */
-export function brokenChecks({ checks, comparison, oldTestsFailing = [] }: Proof): Proof["checks"] {
-  // A probe is run only once the checks are through, so they are not what failed.
-  const red = comparison ? [] : checks.filter(({ head, detail }) => isRed(head) && detail);
+export function brokenChecks(proof: Proof): Proof["checks"] {
+  const { checks, oldTestsFailing = [] } = proof;
+  const red = failedByProbe(proof) ? [] : checks.filter(({ head, detail }) => isRed(head) && detail);
   const worse = red.filter(({ base, newlyFailing }) => !isRed(base) || newlyFailing?.length);
   return worse.length > 0 || oldTestsFailing.length > 0 ? worse : red;
 }

@@ -23,6 +23,8 @@ const Comparison = z.object({
   rows: z.array(Difference),
   /** How many more were dropped, since two runs of the same code disagree on them. */
   unstable: z.number().optional(),
+  /** How many more were dropped, since they look unchanged but hold U+FFFD, which may stand for different bytes. */
+  unreadable: z.number().optional(),
 });
 export type Comparison = z.infer<typeof Comparison>;
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { knownSecrets } from "../../../scripts/base/text/secrets.ts";
 import { runProbe } from "../../../scripts/core/cycle/run-probe.ts";
-import { compareCases, readCases, shortened } from "../../../scripts/core/proof/cases.ts";
-import { probe } from "../../../scripts/core/proof/probe.ts";
+import { compareCases, readCases, shortened, unstableIn } from "../../../scripts/core/proof/cases.ts";
+import { findUnstable, probe } from "../../../scripts/core/proof/probe.ts";
 import { comparisonText, foldedProbe } from "../../../scripts/core/views/text/comparison-text.ts";
 import { changeTo, harnessOf, prepared } from "./bench.ts";
 
@@ -18,6 +18,47 @@ test("a case that only one side prints is a difference, and neither noise nor a 
       { input: "c", before: null, after: "" },
     ],
   });
+});
+
+test("a result goes on over lines with no tab, and an input may hold a tab in quotes", () => {
+  expect([
+    ...readCases(["Compiling", "a\t{", " n: 1", "}", 'f("a\tb")\t1', 'f("a\tc")\t2\t3', 'odd"\tx', "y"]),
+  ]).toEqual([
+    ["a", "{\n n: 1\n}"],
+    ['f("a\tb")', "1"],
+    ['f("a\tc")', "2\t3"],
+    ['odd"', "x\ny"],
+  ]);
+});
+
+test("a timing after the last case neither hides its change nor counts as one", () => {
+  const run = (result, took) => readCases([`a\t${result}`, `Done in ${took}s`]);
+  expect(unstableIn(run(1, 5), run(1, 6), run(2, 7))).toEqual([]);
+  expect(unstableIn(run(1, 5), run(1, 6), run(1, 7))).toEqual(["a"]);
+});
+
+test("a case with U+FFFD may be seen to change, but never to stay the same", () => {
+  const comparison = compared(["a\t\uFFFD", "b\t\uFFFD", "c\t1"], ["a\t\uFFFD", "b\té", "c\t1"]);
+  expect(comparison).toMatchObject({ cases: 2, changed: 1, unreadable: 1 });
+  expect(comparisonText(comparison)).toContain("The count leaves out 1 case with U+FFFD");
+});
+
+test("the base is run again only while a difference may be chance", async () => {
+  // Each letter is a case, and a capital is its other result.
+  const cases = (text) => new Map([...text].map((letter) => [letter.toLowerCase(), letter]));
+  async function seen(head, ...later) {
+    let runs = 0;
+    const found = await findUnstable(cases("abcd"), cases(head), () => ({ cases: cases(later[runs++] ?? "abcd") }));
+    return [runs, found.failure ?? [...found.unstable].join("")];
+  }
+  expect(await seen("abcd")).toEqual([0, ""]);
+  expect(await seen("Abcd")).toEqual([1, ""]);
+  expect(await seen("ABcd", "Abcd", "abcd", "aBcd")).toEqual([3, "ab"]);
+  expect(await seen("ABcd", "Abcd")).toEqual([5, "a"]);
+  expect(await seen("ABCD", "Abcd", "abcd", "abcd", "aBcd", "abcd", "abCd")).toEqual([
+    6,
+    expect.stringContaining("vary by chance"),
+  ]);
 });
 
 test("one odd difference is shown among a thousand that are alike", () => {
@@ -57,13 +98,30 @@ test("a probe's text and output stay text, and spaces stay in sight", () => {
     "",
     "| Input | Before | After |",
     "|---|---|---|",
-    "| `a\\|b\\u{5c}\\|c` | `␣x ␣y` | `x\\u{200b}y\\t` |",
+    "| `a\\|b⟨U+005C⟩\\|c` | `␣x ␣y` | `x⟨U+200B⟩y⇥` |",
     "| `` `@all <img> `` | (not printed) | (empty) |",
+    "",
+    "⟨U+…⟩ stands for a character that cannot be shown here as it is.",
     "",
     "1 of the changed cases is not shown. The count leaves out 1 case on which two runs of the base disagree.",
   ]);
   expect(foldedProbe("```\n</details>")).toEndWith("````sh\n```\n</details>\n````\n\n</details>");
   expect(foldedProbe("echo closes #1")).toMatch(/closes issue #1\n```\n\nThis copy differs/);
+});
+
+test.each([
+  ["a\tb", "a\\tb", "`a⇥b` | `a\\tb`"],
+  ["⇥", "⟨U+21E5⟩", "`⟨U+21E5⟩` | `⟨U+27E8⟩U+21E5⟩`"],
+  ["[skip ci]", "(skip ci)", "`⟨U+005B⟩skip ci]` | `(skip ci)`"],
+  ["fixes #12", "[#12]", "`fixes ⟨U+0023⟩12` | `[#12]`"],
+  [
+    "fix GH-1 <!-- heartbeat -->",
+    "fix http://a/pull/1",
+    "`fix GH⟨U+002D⟩1 ⟨U+003C⟩!-- heartbeat -->` | `fix http⟨U+003A⟩//a/pull/1`",
+  ],
+  [`${"\0".repeat(70)}1`, `${"\0".repeat(70)}2`, `\`…${"⟨U+0000⟩".repeat(32)}1\` | \`…${"⟨U+0000⟩".repeat(32)}2\``],
+])("the table tells two results apart, and rewords neither (%#)", (before, after, shown) => {
+  expect(comparisonText({ cases: 1, changed: 1, rows: [{ input: "i", before, after }] })).toContain(`| ${shown} |`);
 });
 
 const { shop, project, base } = await prepared({ answer: "41", token: "none" }, { overrides: { test: "true" } });
@@ -84,7 +142,7 @@ if [ -e added ]; then printf 'new\\tyes\\n'; fi`;
       { input: "new", before: null, after: "yes" },
     ],
   });
-  expect(shop.commands.map(({ network }) => network.registries)).toEqual([false, false, false, false]);
+  expect(shop.commands.map(({ network }) => network.registries)).toEqual(Array(8).fill(false));
 });
 
 test.each([
@@ -92,6 +150,12 @@ test.each([
   ["test ! -e added", { reason: "it fails with the change", onlyOnHead: true }],
   [`printf 'a\\t%s\\n' "${RANDOM}"`, { reason: expect.stringContaining("no stable case") }],
   ["echo hello", { reason: expect.stringContaining("prints no case") }],
+  [
+    `printf '%s\\tseed %s\\n' a $PYTHONHASHSEED b 0`,
+    { reason: expect.stringContaining("every stable case gives `seed 0`") },
+  ],
+  ["printf '%s\\t\\351\\n' a b", { reason: expect.stringContaining("U+FFFD") }],
+  ["printf 'a\\t1\\n'; head -c 5000000 /dev/zero", { reason: "it prints a line of over 4 MB on the base" }],
   ["yes", { reason: "it prints over 200,000 lines or 16 MB on the base" }],
 ])("%s is no evidence", async (script, why) => {
   expect(await probe(shop, base, head, script)).toEqual({ is: "no-evidence", ...why });

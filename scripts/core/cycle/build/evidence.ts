@@ -27,14 +27,18 @@ export const holdsNoFix = (files: readonly FileDiff[]): boolean =>
     return isProse(path) || belongsToTests(path) || onlyComments;
   });
 
-/** A proof with what its probe showed. For a refactor, any difference fails it. */
+/** A proof with what its probe showed. For a refactor, any difference fails it, and so does breaking the probe. */
 function withProbed(proof: Proof, probed: Probed, isRefactor: boolean): Proof {
-  if (probed.is === "no-evidence") return { ...proof, noComparison: probed.reason };
+  const refusal = (seen: string): Partial<Proof> =>
+    isRefactor ? { outcome: "failed", cause: `a refactor may change no behaviour, and ${seen}`, gaps: [] } : {};
+  if (probed.is === "no-evidence") {
+    const { reason, onlyOnHead } = probed;
+    return { ...proof, noComparison: reason, ...(onlyOnHead && refusal(`its probe runs on the base, but ${reason}`)) };
+  }
   const { comparison } = probed;
-  if (!isRefactor || comparison.changed === 0) return { ...proof, comparison };
   const [row] = comparison.rows;
-  const cause = `a refactor may change no behaviour, and ${casesChanged(comparison)}${row ? `: ${exampleText(row)}` : ""}`;
-  return { ...proof, comparison, outcome: "failed", cause, gaps: [] };
+  const seen = `${casesChanged(comparison)}${row ? `: ${exampleText(row)}` : ""}`;
+  return { ...proof, comparison, ...(comparison.changed > 0 && refusal(seen)) };
 }
 
 /** The proof, and the probe and the fault as far as they may be kept and shown. */

@@ -15,7 +15,7 @@ import type { Plan, Task } from "../../task/task.ts";
 import type { BuildJournal } from "../journals.ts";
 import { buildVariables, taskVariables } from "../task-brief.ts";
 import { failuresText, MAX_PLAN_CHARS } from "./plan.ts";
-import { experimentsIn, proveWork, takeWork, type Worked } from "./work.ts";
+import { experimentsIn, heldProbeText, proveWork, takeWork, type Worked } from "./work.ts";
 import { type Assignment, layOutForWorker, openWorkerSession, workersCopy } from "./worker-session.ts";
 
 /** Whether an earlier attempt left a working copy that holds changes. */
@@ -60,6 +60,7 @@ async function inputFor(harness: Harness, build: Build, plan: Plan | null, subag
     start?.text,
     await campaignText(harness, task),
     failuresText(task),
+    heldProbeText(task),
     adopted &&
       "The working copy still holds what was done so far. Read it with `git status` and `git diff`, keep what is sound, and finish it.",
     plan && planText(task, plan, subagents),

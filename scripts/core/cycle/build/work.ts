@@ -1,5 +1,5 @@
 import { type Taken, takeChange } from "../../../base/git/take-change.ts";
-import { clip, oneLine, paragraphs, quoted } from "../../../base/text/text.ts";
+import { clip, fenced, oneLine, paragraphs, quoted } from "../../../base/text/text.ts";
 import { MINUTE } from "../../../base/time/time.ts";
 import { promptFor } from "../../agents/prompt.ts";
 import type { Work } from "../../agents/results.ts";
@@ -7,7 +7,7 @@ import type { Harness } from "../../harness/harness.ts";
 import { runJob } from "../../jobs/run-job.ts";
 import type { Base } from "../../proof/context.ts";
 import type { SessionEnd } from "../../sessions/session.ts";
-import { brokenChecks, type Remains } from "../../task/attempt.ts";
+import { brokenChecks, failedByProbe, type Remains } from "../../task/attempt.ts";
 import { enterPhase, noteOnTask } from "../../task/store.ts";
 import type { Task } from "../../task/task.ts";
 import { taskFolder } from "../../task/task-folder.ts";
@@ -39,6 +39,21 @@ export const experimentsIn = ({ kind, probe, fault }: Work, earlier: Experiments
   fault: fault?.trim() ? fault : earlier.fault,
 });
 
+/** A probe that has caught a refactor out is not swapped for one that looks elsewhere, while the task keeps failing. */
+const heldProbe = ({ attempts = [], failures }: Task): string | undefined =>
+  failures.length > 0 ? attempts.slice(-failures.length).findLast(({ probe }) => probe)?.probe : undefined;
+
+const caughtBy = (assessment: Assessment): string | undefined =>
+  assessment.refused === null && failedByProbe(assessment.change.proof) ? assessment.change.probe : undefined;
+
+export function heldProbeText(task: Task): string | undefined {
+  const probe = heldProbe(task);
+  return (
+    probe &&
+    `This probe found a difference in an earlier attempt, and will be run in place of any other:\n\n${fenced(probe, "sh")}`
+  );
+}
+
 async function assessCopy(harness: Harness, { task, base }: Assignment, claim: Claim): Promise<Assessment> {
   await enterPhase(harness, task, "proving");
   const taken = await takeWork(harness, task, base);
@@ -51,13 +66,17 @@ async function assessCopy(harness: Harness, { task, base }: Assignment, claim: C
 const MOST_KEPT = { checks: 5, paths: 50, summary: 16_000 };
 
 /** What the owner can read of a change that did not get through. */
-function remainsOf({ title, summary }: Claim, assessment: Assessment): Remains {
+function remainsOf({ title, summary }: Claim, assessment: Assessment, held: string | undefined): Remains {
   const change = assessment.refused === null ? assessment.change : null;
   const paths = change?.paths.slice(0, MOST_KEPT.paths) ?? [];
   const failing = (change ? brokenChecks(change.proof) : [])
     .slice(0, MOST_KEPT.checks)
     .map(({ command, newlyFailing = [], detail }) => ({ command, tests: newlyFailing, output: detail }));
-  return { tried: { title: oneLine(title), summary: clip(summary, MOST_KEPT.summary), paths }, failing };
+  return {
+    tried: { title: oneLine(title), summary: clip(summary, MOST_KEPT.summary), paths },
+    failing,
+    ...(held && { probe: held }),
+  };
 }
 
 /**
@@ -75,7 +94,11 @@ export async function proveWork(
   if (!first.ok) return { outcome: "failed", cause: first.cause };
   let result = first.result;
   if (result.status !== "done") return { outcome: result.status, result };
-  let assessment = await journal.once("assessment", () => assessCopy(harness, assignment, claimOf(result)));
+  let held = heldProbe(task);
+  const assessResult = (): Promise<Assessment> =>
+    assessCopy(harness, assignment, { ...claimOf(result), ...(held && { probe: held }) });
+  let assessment = await journal.once("assessment", assessResult);
+  held ??= caughtBy(assessment);
 
   const left = allowed - first.ms;
   if (
@@ -100,7 +123,7 @@ export async function proveWork(
       return {
         outcome: "failed",
         cause: `the proof failed (${change.proof.cause}), and so did the repair: ${second.cause}`,
-        remains: remainsOf(change, assessment),
+        remains: remainsOf(change, assessment, held),
       };
     if (second.result.status !== "done") return { outcome: "declined", result: { ...second.result, reply: null } };
     const { title, summary, tests } = second.result;
@@ -110,13 +133,11 @@ export async function proveWork(
       summary: summary || result.summary,
       tests: tests.length > 0 ? tests : result.tests,
       ...experimentsIn(second.result, claimOf(result)),
-      // A probe that has caught a refactor out is not swapped for one that looks elsewhere.
-      ...(change.proof.comparison && { probe: change.probe }),
     };
-    assessment = await journal.once("second-assessment", () => assessCopy(harness, assignment, claimOf(result)));
+    assessment = await journal.once("second-assessment", assessResult);
   }
 
-  const remains = remainsOf(claimOf(result), assessment);
+  const remains = remainsOf(claimOf(result), assessment, held ?? caughtBy(assessment));
   if (assessment.refused !== null) return { outcome: "failed", cause: assessment.refused, remains };
   const { proof } = assessment.change;
   if (proof.outcome === "failed") return { outcome: "failed", cause: `the proof failed: ${proof.cause}`, remains };

@@ -20,7 +20,7 @@ import { assess, type Claim } from "../build/assess.ts";
 import { claimIn } from "../build/describe.ts";
 import { fix } from "../build/fix.ts";
 import { failuresText } from "../build/plan.ts";
-import { experimentsIn, proveWork, scratchOf } from "../build/work.ts";
+import { experimentsIn, heldProbeText, proveWork, scratchOf } from "../build/work.ts";
 import { layOutForWorker, openWorkerSession, workersCopy } from "../build/worker-session.ts";
 import type { Carried, Revised, ReworkJournal } from "../journals.ts";
 import { lostBase } from "../reconcile/lost-base.ts";
@@ -109,7 +109,11 @@ async function byWorker(harness: Harness, revising: Revising, carried: Carried, 
     prompt: promptFor(settings, soul, "rework", {
       ...(await taskVariables(task, base.project.revision)),
       ...buildVariables(base, timeoutMs),
-      PULL: paragraphs(quoted(`${pull.title}\n\n${descriptionOf(pull.body)}`), experimentsText(before)),
+      PULL: paragraphs(
+        quoted(`${pull.title}\n\n${descriptionOf(pull.body)}`),
+        experimentsText(before),
+        heldProbeText(task),
+      ),
       FEEDBACK: paragraphs(...task.pull.feedback.map(({ text }) => text)),
       CONVERSATION: conversationText(besideFeedback(await forge.conversation(repo, pull.number), task.pull)),
       STATE: stateText(revising, carried, trouble),

@@ -2,13 +2,16 @@ import { errorLine } from "../../../base/text/error-line.ts";
 import { clip, tail } from "../../../base/text/text.ts";
 
 /** Room for the largest result, which an agent's last line holds twice. */
-const MAX_LINE_BYTES = 4 * 2 ** 20;
+export const MAX_LINE_BYTES = 4 * 2 ** 20;
 export const MAX_OUTPUT_BYTES = 64 * 2 ** 10;
 
 const NEWLINE = 10;
 
-/** Splits chunks into lines. A line over the limit is dropped as it comes. */
-export function lineSplitter(onLine: (line: string) => void): { write(chunk: Buffer): void; end(): void } {
+/** Splits chunks into lines. A line over the limit is dropped as it comes, and `onLongLine` is told at its end. */
+export function lineSplitter(
+  onLine: (line: string) => void,
+  onLongLine?: () => void,
+): { write(chunk: Buffer): void; end(): void } {
   // It grows in place and gives its memory back at once, so a long line is held once, and no chunk is held at all.
   const held = new ArrayBuffer(0, { maxByteLength: MAX_LINE_BYTES });
   let bytes = 0;
@@ -27,7 +30,8 @@ export function lineSplitter(onLine: (line: string) => void): { write(chunk: Buf
   }
   const finish = (last: Buffer): void => {
     const line = lineEndingIn(last);
-    if (line !== null) onLine(line);
+    if (line === null) onLongLine?.();
+    else onLine(line);
   };
   return {
     write(chunk: Buffer): void {

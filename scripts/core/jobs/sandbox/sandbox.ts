@@ -69,6 +69,8 @@ export interface Command {
   signal?: AbortSignal;
   /** Each line of standard output. A line over the limit is dropped, never held. */
   onLine?: (line: string) => void;
+  /** Called in place of `onLine` for a line that was dropped. */
+  onLongLine?: () => void;
 }
 
 export interface Ran {

@@ -52,7 +52,7 @@ export async function supervise(
       thrown.push(error);
       stop();
     }
-  });
+  }, command.onLongLine);
   const tail = outputTail();
   const outputs = [child.stdout, child.stderr].filter((stream): stream is Readable => Boolean(stream));
   const drained = Promise.allSettled(outputs.map((stream) => finished(stream.on("data", tail.write))));

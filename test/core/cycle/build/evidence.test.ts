@@ -3,9 +3,10 @@ import { readDiff } from "../../../../scripts/base/git/diff.ts";
 import { knownSecrets } from "../../../../scripts/base/text/secrets.ts";
 import { gatherEvidence, holdsNoFix } from "../../../../scripts/core/cycle/build/evidence.ts";
 import { relatedText } from "../../../../scripts/core/cycle/build/related.ts";
+import { prove } from "../../../../scripts/core/proof/proof.ts";
 import { descriptionOf } from "../../../../scripts/core/views/text/pull-text.ts";
 import { openPullStory } from "../../../support/pull-story.ts";
-import { changeTo, harnessOf, prepared } from "../../proof/bench.ts";
+import { changeTo, harnessOf, prepared, workflow } from "../../proof/bench.ts";
 import { serve } from "../../views/dashboard/served.ts";
 
 const PROBE = "tr = '\\t' <prices";
@@ -44,18 +45,22 @@ test("the comparison leads the pull request, is shown elsewhere, and is made aga
   expect(descriptionOf(body)).toBe("Apples cost more.");
 });
 
-test("a refactor that changes a case goes back to its worker, and is judged by the same probe again", async () => {
+test("a refactor that changes a case goes back to its worker, and its repair and its next attempt are judged by the same probe", async () => {
   await using story = openPullStory("local", { repos: { app: prices(1, 2) }, env: { EVERY_PR_REVIEW: "off" } });
   story.script.worker = ({ write, title, count }) => {
-    write({ ...prices(1, count === 1 ? 9 : 2), tidy: "yes\n" });
+    write({ ...prices(1, count < 4 ? 9 : 2), tidy: "yes\n" });
     return {
       status: "done",
       title,
       summary: "Tidies.",
-      ...(count === 1 ? { kind: "refactor", probe: PROBE } : { probe: "true" }),
+      kind: "refactor",
+      probe: count === 1 ? PROBE : "true",
     };
   };
-  const [pull] = await story.open("Apples");
+  await story.open("Apples");
+  await story.next();
+  const pull = story.pull("Apples");
+  expect(story.prompts("worker").map((prompt) => prompt.includes(PROBE))).toEqual([false, true, true, true]);
   expect(story.prompts("worker")[1]).toContain(
     "a refactor may change no behaviour, and 1 of 3 cases changed: `pear` gave `2`, and now gives `9`",
   );
@@ -92,6 +97,28 @@ test.each([
 ])("of a test's fault it is said: %s", async (words, catches, fault) => {
   const { proof } = await evidenceOf("test", PEAR_TEST, { fault });
   expect([proof.outcome, proof.catches, proof.faultSeen]).toEqual(["passed", catches, expect.stringContaining(words)]);
+});
+
+test("the old tests are those of the base, in every job that a fault would start", async () => {
+  const on = (...paths) => ({ on: { pull_request: { paths: ["prices", ...paths] } } });
+  const { shop, project, base } = await prepared({
+    ...prices(1, 2),
+    "known.txt": "apple=1\n",
+    "tests/unit.sh": 'for line in $(cat known.txt); do test "$(grep "$line" prices)" || exit 1; done\n',
+    "tests/slow.sh": "awk '/plum=0/ { exit 1 }' prices\n",
+    ...workflow({ unit: ["sh tests/unit.sh"] }, on("known.txt"), "unit"),
+    ...workflow({ slow: ["sh tests/slow.sh"] }, on(), "slow"),
+  });
+  const revision = changeTo(project, { "known.txt": prices(1, 2).prices });
+  const seen = async (...line) =>
+    (await prove(shop, base, { revision, kind: "test", tests: [], fault: patch("prices", ...line) })).faultSeen;
+  expect(await seen(2, "pear=2", "pear=0")).toContain("which the old ones miss on the base");
+  expect(await seen(3, "plum=3", "plum=0")).toContain("The old tests already catch");
+});
+
+test("a refactor that makes its probe fail is refused", async () => {
+  const { proof } = await evidenceOf("refactor", prices(1, 4), { probe: `grep -q pear=2 prices && ${PROBE}` });
+  expect([proof.outcome, proof.cause]).toEqual(["failed", expect.stringContaining("but it fails with the change")]);
 });
 
 test("a feature that is restated as a bug gets a regression proof", async () => {
