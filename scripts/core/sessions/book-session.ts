@@ -2,7 +2,6 @@ import { Wait } from "../../base/problem.ts";
 import type { Ceilings } from "../../base/settings/settings.ts";
 import type { Soul } from "../../base/settings/souls.ts";
 import type { Store } from "../../base/state/store.ts";
-import { since } from "../../base/time/appointments.ts";
 import { iso, MINUTE, type Random } from "../../base/time/time.ts";
 import type { Harness } from "../harness/harness.ts";
 import type { Place } from "../jobs/place.ts";
@@ -11,8 +10,11 @@ import { passGate } from "./gate.ts";
 import { ledger, type Session, transcriptTime } from "./ledger.ts";
 import { otherAgents } from "./other-agents.ts";
 
-/** A charge that could not be settled, as on a full disk, stays open until the lane is next taken. */
-const LONGEST_WAIT = 30 * MINUTE;
+/**
+ * The transcripts of the sessions that this process has booked and has yet to settle. Any other charge that is open
+ * could not be settled, as on a full disk, and stays so until the lane is next taken.
+ */
+const running = new Set<string>();
 
 const ADJECTIVES = `amber ashen bold brave brisk calm clear coral crisp dapper deft dusky eager early fair fleet
   frank gentle glad golden hardy hazel humble ivory jolly keen kind level lively lucid mellow merry misty modest
@@ -50,7 +52,6 @@ export async function bookSession(
   subscription: boolean,
   place?: Place,
 ): Promise<Session> {
-  const began = iso(harness.clock.now());
   for (;;) {
     harness.stopping.throwIfAborted();
     await passGate(harness, soul, place);
@@ -66,17 +67,17 @@ export async function bookSession(
       const charge = subscription ? { usd: 0, listUsd: ceilings.sessionUsd ?? 0 } : { usd: ceilings.sessionUsd ?? 0 };
       const session = { soul: soul.name, ...who, name, transcript, startedAt: iso(now), endedAt: null, ...charge };
       sessions.push(session);
+      running.add(transcript);
       return session;
     });
     if (!Array.isArray(booked)) return booked;
     // Only the charges of sessions running beside this one are in the way, and those may shrink.
-    do {
+    while (Bun.deepEquals(ledger.read(harness).sessions, booked)) {
+      if (!booked.some(({ transcript }) => running.has(transcript)))
+        throw new Wait("the charges of other sessions leave no room under DAILY_USD", harness.clock.now() + 5 * MINUTE);
       await Bun.sleep(250);
       harness.stopping.throwIfAborted();
-      const now = harness.clock.now();
-      if (since(began, now) >= LONGEST_WAIT)
-        throw new Wait("the charges of other sessions leave no room under DAILY_USD", now + 5 * MINUTE);
-    } while (Bun.deepEquals(ledger.read(harness).sessions, booked));
+    }
   }
 }
 
@@ -84,10 +85,14 @@ export async function bookSession(
 export const chargeFor = ({ usd, listUsd }: Session, cost: number | null): Pick<Session, "usd" | "listUsd"> =>
   listUsd === undefined ? { usd: cost ?? usd } : { usd: 0, listUsd: cost ?? listUsd };
 
-export function settleSession(harness: Harness, booked: Session, usd: number | null): Promise<void> {
-  return ledger.edit(harness, ({ sessions }) => {
-    const session = sessions.find(({ transcript }) => transcript === booked.transcript);
-    if (session)
-      Object.assign(session, { endedAt: session.endedAt ?? iso(harness.clock.now()), ...chargeFor(session, usd) });
-  });
+export async function settleSession(harness: Harness, booked: Session, usd: number | null): Promise<void> {
+  try {
+    await ledger.edit(harness, ({ sessions }) => {
+      const session = sessions.find(({ transcript }) => transcript === booked.transcript);
+      if (session)
+        Object.assign(session, { endedAt: session.endedAt ?? iso(harness.clock.now()), ...chargeFor(session, usd) });
+    });
+  } finally {
+    running.delete(booked.transcript);
+  }
 }

@@ -1,8 +1,9 @@
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { mkdirSync, readdirSync, renameSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { pause, resume } from "../../../scripts/core/schedule/pause.ts";
-import { bookSession } from "../../../scripts/core/sessions/book-session.ts";
+import { bookSession, settleSession } from "../../../scripts/core/sessions/book-session.ts";
+import { ledger } from "../../../scripts/core/sessions/ledger.ts";
 import { soulFor } from "../../../scripts/core/sessions/souls.ts";
 import { previewTick } from "../../../scripts/tick.ts";
 import { snapshot, zero } from "../../support/damage.ts";
@@ -155,18 +156,23 @@ test("a clock that goes a day back and is put right ends no pause and no wait fo
   }
 });
 
+function settleOnFullDisk(harness, session) {
+  using _full = spyOn(ledger, "edit").mockRejectedValue(new Error("ENOSPC"));
+  return settleSession(harness, session, 1).catch(() => {});
+}
+
 test.each([
-  ["after half an hour", (story) => story.clock.advance(30 * MINUTE), "no room under DAILY_USD"],
-  ["when heartbeat is told to stop", (_, stop) => stop.abort(new Error("stopped")), "stopped"],
-])("the wait for a charge that is never settled ends %s", async (_, end, reason) => {
+  ["when that cannot be settled", ({ harness, first }) => settleOnFullDisk(harness, first), "no room under DAILY_USD"],
+  ["when heartbeat is told to stop", ({ stop }) => stop.abort(new Error("stopped")), "stopped"],
+])("the wait for another session's charge ends %s", async (_, end, reason) => {
   await using story = spender();
   const stop = new AbortController();
   const harness = await story.harness({ stopping: stop.signal });
   const [soul, ceilings] = [soulFor(harness, "worker"), { sessions: 9, usd: 5, sessionUsd: 4 }];
   const book = () => bookSession(harness, soul, { role: "worker", task: null }, ceilings, false);
-  await book();
+  const first = await book();
 
-  const second = book();
-  end(story, stop);
-  await expect(second).rejects.toThrow(reason);
+  const second = book().catch(({ message }) => message);
+  await end({ harness, first, stop });
+  expect(await second).toContain(reason);
 });
