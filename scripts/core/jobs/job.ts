@@ -78,8 +78,11 @@ interface Kinds<Commit> {
 
   /** Throws a Problem unless the sandbox works, and the agent could start. It goes to the runner of the copy `beside`. */
   ready: { input: { agent: string | null; beside?: string }; result: null };
-  /** Makes a working copy afresh. The jobs below use it as they find it, and make it only if it has gone. */
-  "lay-out": { input: { copy: CopySpec<Commit>; resumes?: boolean }; result: null };
+  /**
+   * Makes a working copy afresh, and gives how its set-up failed, if it did.
+   * The jobs below use it as they find it, and make it only if it has gone.
+   */
+  "lay-out": { input: { copy: CopySpec<Commit>; resumes?: boolean }; result: string | null };
   /** A runner keeps its result under `id`, in case that is lost on the way back. */
   session: {
     input: { copy: CopySpec<Commit>; agent: string; id?: string; run: Omit<AgentRun, keyof WorkingCopy | "onLine"> };

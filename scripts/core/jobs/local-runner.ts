@@ -5,7 +5,7 @@ import type { Revision } from "../../base/git/revision.ts";
 import { hashOf } from "../../base/text/json.ts";
 import { forgetBase, prepareBase } from "../proof/base.ts";
 import type { Limits, ProofContext } from "../proof/context.ts";
-import { cloneOf, historiesIn, openWorkingCopy, withSetupFailure, workingCopyAt } from "../proof/lay-out.ts";
+import { cloneOf, historiesIn, openWorkingCopy, workingCopyAt } from "../proof/lay-out.ts";
 import { probe } from "../proof/probe.ts";
 import { prove } from "../proof/proof.ts";
 import { publicApiChange } from "../proof/public-api.ts";
@@ -27,13 +27,14 @@ import { sandboxFor, type WorkingCopy } from "./working-copy.ts";
 
 const folderOfCopy = ({ cacheDir }: ProofContext, name: string): string => join(cacheDir, name);
 
-/** Makes a working copy afresh, in place of any that had its name. */
-async function layOutCopy(context: ProofContext, spec: CopySpec): Promise<void> {
+/** Makes a working copy afresh, in place of any that had its name. It gives how set-up failed there, if it did. */
+async function layOutCopy(context: ProofContext, spec: CopySpec): Promise<string | null> {
   const folder = folderOfCopy(context, spec.name);
-  if ("base" in spec) return void (await openWorkingCopy(context, spec.base, spec.revision, folder));
+  if ("base" in spec) return (await openWorkingCopy(context, spec.base, spec.revision, folder)).setupFailure ?? null;
   await removeCopy(context.cacheDir, folder);
   mkdirSync(join(folder, "src"), { recursive: true });
   for (const { name, revision } of spec.clones) await cloneAt(context.cacheDir, revision, join(folder, "src", name));
+  return null;
 }
 
 /** The working copy as earlier jobs left it. If it has gone, as on a full disk, it is made again. */
@@ -88,8 +89,7 @@ const HANDLERS: { [K in JobKind]: (context: JobContext, job: Job<Revision, K>) =
   async "lay-out"(context, { copy, resumes }) {
     if (copy.confined) refuseIfExposed(context.machine);
     if (!resumes) dropSavedChange(context.cacheDir, copy.name);
-    await layOutCopy(context, copy);
-    return null;
+    return layOutCopy(context, copy);
   },
   async session(context, job) {
     if (job.copy.confined) refuseIfExposed(context.machine, job.agent);
@@ -98,7 +98,6 @@ const HANDLERS: { [K in JobKind]: (context: JobContext, job: Job<Revision, K>) =
     const outcome = await context.machine.agent(job.agent).run(sandboxFor(context.sandbox, copy, "session"), {
       ...copy,
       ...job.run,
-      prompt: context.machine.secrets.mask(withSetupFailure(job.run.prompt, copy.folder)),
       onLine: (line) => context.onEvent({ is: "line", line }),
     });
     return { outcome, ms: Math.round(performance.now() - began) };

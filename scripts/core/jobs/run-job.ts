@@ -57,7 +57,11 @@ export async function runJobAt<K extends JobKind>(
     onEvent: (event) => (event.is === "line" ? onLine?.(event.line) : harness.progress(event.text)),
   };
   const runner = harness.runner ?? (await runnerAt(harness, command));
-  return runner<K>(sent, limitsOf(harness), caller);
+  const result = await runner<K>(sent, limitsOf(harness), caller);
+  const whole = ofAnyKind<Revision, K>(job);
+  if (whole.is === "lay-out" && typeof result === "string") harness.setupFailures.set(whole.copy.name, result);
+  else if (whole.is === "lay-out") harness.setupFailures.delete(whole.copy.name);
+  return result;
 }
 
 /**

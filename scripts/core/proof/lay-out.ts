@@ -1,10 +1,10 @@
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { lend } from "../../base/git/lend.ts";
 import type { Revision } from "../../base/git/revision.ts";
-import { fenced, paragraphs, plain, tail } from "../../base/text/text.ts";
+import { clip } from "../../base/text/text.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
-import { entryAt, readWithin } from "../jobs/sandbox/untrusted-folder.ts";
+import { entryAt } from "../jobs/sandbox/untrusted-folder.ts";
 import { cloneAt, removeCopy } from "../jobs/spare-trees.ts";
 import { provideTools } from "../jobs/tools.ts";
 import type { WorkingCopy } from "../jobs/working-copy.ts";
@@ -34,9 +34,6 @@ const CLONE_CONFIG = `[user]\nname = heartbeat\nemail = heartbeat@localhost
 export const TIDY = `git config --local --unset-all core.hooksPath; rm -rf .git/hooks; git checkout -q -- . ;
 git -c core.quotePath=false ls-files -o --directory --no-empty-directory --exclude-standard | sed 's/[][*?\\\\ ]/\\\\&/g; s|^|/|' >.git/added &&
 cat .git/added >>.git/info/exclude; rm -f .git/added`;
-
-/** In a working copy's folder, for the sessions that later jobs start there. */
-const SETUP_FAILURE = "setup-failure.txt";
 
 /** Where the clone is in a working copy's folder. */
 export const cloneOf = ({ name }: Project): string => `src/${name}`;
@@ -96,28 +93,12 @@ export async function openWorkingCopy(
   base: Layout,
   revision: Revision,
   folder: string,
-): Promise<WorkingCopy> {
+): Promise<WorkingCopy & { setupFailure?: string }> {
   const copy = await layOut(context, forAgents(base), revision, folder);
   const failure = await setUp(context, forAgents(base), copy);
   if (!failure) return copy;
   context.progress(`${base.project.name}: ${failure.command} failed: ${gist(failure.detail)}`);
-  const path = join(folder, SETUP_FAILURE);
-  // Set-up could write in this folder, and may have left a link of that name.
-  rmSync(path, { force: true, recursive: true });
-  writeFileSync(path, `$ ${tail(failure.command, 1000)}\n${tail(failure.detail, 2000)}`, { flag: "wx" });
-  return copy;
-}
-
-/** A prompt says that the dependencies are installed. This corrects it, where set-up failed in the copy's `folder`. */
-export function withSetupFailure(prompt: string, folder: string): string {
-  const failure = readWithin(folder, SETUP_FAILURE);
-  if (!failure) return prompt;
-  return paragraphs(
-    prompt,
-    "## Set-up failed in this copy",
-    "Some dependencies may be missing here, so an error that follows from this says nothing about the code.",
-    fenced(tail(plain(failure), 3500), "text"),
-  );
+  return { ...copy, setupFailure: `$ ${clip(failure.command, 1000)}\n${failure.detail}` };
 }
 
 /** A clone that is ready for `setUp`. With `own` dependencies, that installs them from the start. */

@@ -6,7 +6,7 @@ import { logEvent } from "../../base/state/events.ts";
 import type { Key } from "../../base/state/journal.ts";
 import { waitForLock } from "../../base/state/kernel-lock.ts";
 import { maskDeep } from "../../base/text/secrets.ts";
-import { oneLine } from "../../base/text/text.ts";
+import { clip, fenced, oneLine, paragraphs, plain } from "../../base/text/text.ts";
 import { formatDuration } from "../../base/time/time.ts";
 import type { AgentOutcome } from "../agents/agent.ts";
 import { stopLimit } from "../agents/quota.ts";
@@ -152,12 +152,20 @@ const namesOf = (
 const collectOrRun = async <T>(harness: Harness, attempt: Try<T>, earlier?: Session): Promise<SessionEnd<T>> =>
   (earlier && (await collectSession(harness, attempt, earlier))) ?? runSession(harness, attempt);
 
+/** A prompt says that the dependencies are installed. This corrects it where they are not. */
+function setupSection({ setupFailures }: Harness, copy: CopySpec): string | undefined {
+  const failure = setupFailures.get(copy.name);
+  const meaning = "Dependencies may be missing here. Find out whether the code or this machine is the cause.";
+  return failure && paragraphs("\n## Set-up failed in this copy", meaning, fenced(clip(plain(failure), 6000), "text"));
+}
+
 /** Books a session and runs it. */
 async function runSession<T>(harness: Harness, attempt: Try<T>): Promise<SessionEnd<T>> {
   const { settings } = harness;
   const { soul, task, copy, place, role = soul.role, timeoutMs = settings.AGENT_TIMEOUT } = attempt;
   const agent = agentOf(settings, soul);
-  const brief = [attempt.prompt, ...((await attempt.sections?.()) ?? [])].filter(Boolean).join("\n");
+  const sections = [setupSection(harness, copy), ...((await attempt.sections?.()) ?? [])];
+  const brief = [attempt.prompt, ...sections].filter(Boolean).join("\n");
   // A login serves one session at a time. The wait comes first, since a gate may shut meanwhile.
   const account = accountOf(harness, settings, agent, soul.tier);
   using _turn = account.lock ? await waitForLock(harness, account.lock) : null;

@@ -46,6 +46,7 @@ export function workshop({ kind = SANDBOX, without = [], online = false, ...sett
 export const harnessOf = (shop) => ({
   ...shop,
   runners: new Map(),
+  setupFailures: new Map(),
   settings: {
     CACHE_DIR: shop.cacheDir,
     CHECK_TIMEOUT: shop.checkTimeoutMs,

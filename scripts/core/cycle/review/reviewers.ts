@@ -88,7 +88,9 @@ async function inputFor(
   const base = role === "primary" ? baseFor(task, await baseOf(harness, repo, main)) : null;
   const copy = base?.usable ? { name, base, revision } : cloneToRead(name, repo.name, revision);
   if (!base) return { copy, prompt: promptFor(harness.settings, soul, "light-reviewer", variables) };
-  const CHECKS = base.usable ? checksText(base) : "None can run here, and the checkout is read-only.";
+  const CHECKS = base.usable
+    ? checksText(base)
+    : "None can run here. The checkout is read-only, and has no dependencies.";
   return { copy, prompt: promptFor(harness.settings, soul, "reviewer", { ...variables, CHECKS }) };
 }
 

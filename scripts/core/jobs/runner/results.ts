@@ -108,7 +108,7 @@ export const RESULTS: { [K in JobKind]: z.ZodType<JobResult<K>> } = {
   ),
   relock: Bundled,
   ready: Nothing,
-  "lay-out": Nothing,
+  "lay-out": z.string().nullable(),
   session: Session,
   collect: Session.nullable(),
   command: z.object({
