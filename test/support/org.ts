@@ -13,8 +13,11 @@ export const FORGES = ["local", "github"];
 /** No test may depend on this machine's free disk or memory. */
 const ANY_MACHINE = { MIN_FREE_DISK: "0", MIN_FREE_MEMORY: "0" };
 
-/** A clock that stands still, but for `sleep` and `advance`, which take no real time. */
-export function steppedClock(now = Date.parse("2027-01-05T08:00:00Z")) {
+/**
+ * A clock that stands still, but for `sleep` and `advance`, which take no real time.
+ * It starts well in the past, so that the real clock, which the command line reads, never overtakes it one day.
+ */
+export function steppedClock(now = Date.parse("2026-02-03T08:00:00Z")) {
   const advance = (ms) => {
     now += ms;
   };

@@ -69,9 +69,15 @@ test("commands that read give the old binary's answers from format 1, and change
   expect(await ask(old, "tick --dry-run")).toContain("paused");
   await using dashboard = serve(old);
   expect(await dashboard.read("/")).toContain("Blocked");
+  expect(filesIn(old.stateDir)).toEqual(before);
+
+  // `doctor` runs on the real clock, by which the pause would be over.
+  const holds = old.json("holds.json");
+  writeFiles(old.stateDir, { "holds.json": JSON.stringify({ ...holds, pause: { ...holds.pause, until: null } }) });
+  const paused = filesIn(old.stateDir);
   const doctor = await heartbeat(["doctor", "--config", old.config, "--only", "schedule"], ownerOf(old));
   expect(doctor.stdout).toContain("heartbeat is paused");
-  expect(filesIn(old.stateDir)).toEqual(before);
+  expect(filesIn(old.stateDir)).toEqual(paused);
 });
 
 test("the migration rewrites every file, keeps a copy, and changes no answer", async () => {

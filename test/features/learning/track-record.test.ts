@@ -196,7 +196,7 @@ test("stats and the weekly mail tell what happened, and what it cost", async () 
   ]);
   expect(stats.findings).toMatchObject([{ pulls: 2, repos: ["app"] }]);
   expect(stats.weeks).toEqual([
-    { start: "2027-01-04", offered: 3, merged: 1, closed: 1, mergeRate: 0.5, sessions: story.sessions.length, usd: 5 },
+    { start: "2026-02-02", offered: 3, merged: 1, closed: 1, mergeRate: 0.5, sessions: story.sessions.length, usd: 5 },
   ]);
   expect((await story.cli("stats", "--json")).json()).toMatchObject({ offered: 3, merged: 1, closed: 1 });
   expect((await story.cli("stats")).stdout).toMatch(/docs +2 +1 +1 +50% +2 +0 +1 +0 .* \$2\.50/);

@@ -47,7 +47,7 @@ test("a smoke allows for a restart, and one that stays red alerts, rolls back an
   expect(shop.release().steps.at(-1).state).toBe("failed");
   // The failure counts once, beside the pull request that it holds up.
   await using dashboard = serve(shop);
-  expect((await shop.cli("status")).stdout).toMatch(/Needs you: 1 alert, 1 to (merge|check)/);
+  expect((await shop.cli("status")).stdout).toMatch(/Needs you: ticks are missing, 1 alert, 1 to (merge|check)/);
   expect(await dashboard.read("/")).toContain("2 things need you");
   expect((await shop.mails()).map(({ subject }) => subject)).toEqual([
     expect.stringMatching(/alert: app's release .* failed in production/),

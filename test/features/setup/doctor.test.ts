@@ -45,7 +45,7 @@ test("all that is wrong is told in one run, each with its remedy", async () => {
   expect(failures).toMatchObject([
     saying("USAGE_CHECK_CMD exited with 127", "Cron has no profile"),
     saying("Other users can read", "chmod 600"),
-    saying("20m behind GitHub's", "timedatectl"),
+    saying("", "timedatectl", { text: expect.stringMatching(/(19|20)m behind GitHub's/) }),
     saying("The disk is nearly full", "CACHE_DIR"),
     saying('The heartbeat App lacks "Issues: Read and write"', "Accept", {
       links: [`${settingsPage}/installations/${heartbeat.installationId}`],

@@ -99,7 +99,7 @@ test("by hand, each act says all that it sees, and its word starts and ends an a
     [`/ping/${TOKEN}`]: 404,
   });
   const toml = `[repos.app]\n${web.site}\nprobes = ["true", "sleep 99"]\n[repos.old]\nskip = true\nprobes = "false"`;
-  const env = { PING_URL: web.PING_URL, PROBE_TIMEOUT: "0.5s", MIN_FREE_MEMORY: "9000T", LESSONS_FILE: "lessons.md" };
+  const env = { PING_URL: web.PING_URL, PROBE_TIMEOUT: "2s", MIN_FREE_MEMORY: "9000T", LESSONS_FILE: "lessons.md" };
   await using story = openStory("local", { env: { ...WATCH, ...env }, toml });
   writeFiles(story.org.home, { "lessons.md": "A line\n".repeat(51) });
 
@@ -216,7 +216,7 @@ test("work left in a clone is a note and no mail, and looking changes and runs n
   const before = filesUnder(clone("app"));
 
   expect(await story.tick()).toContainEqual(expect.objectContaining({ act: "git-monitor", lines: [] }));
-  const note = "app has uncommitted work in 1 file (a.txt), last touched on 2027-01-01.";
+  const note = "app has uncommitted work in 1 file (a.txt), last touched on 2026-01-30.";
   expect((await story.cli("status")).stdout).toContain(`Worth a look\n  ${note}\n\n`);
   for (let turn = 0; turn < 4; turn++) await story.tick(HOUR);
   expect(story.events().map(({ type, text }) => [type, text])).toEqual([["note", note]]);

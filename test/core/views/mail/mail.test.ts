@@ -183,7 +183,7 @@ test("a user of this machine can be the recipient", async () => {
 test("without NOTIFY_TO mail is only kept", async () => {
   const office = postOffice({});
   expect(await office.send("Hello")).toBeNull();
-  expect(readdirSync(join(office.home, "state/mail"))).toEqual([expect.stringMatching(/^2027-01-05T.*\.eml$/)]);
+  expect(readdirSync(join(office.home, "state/mail"))).toEqual([expect.stringMatching(/^2026-02-03T.*\.eml$/)]);
 });
 
 test.each([
