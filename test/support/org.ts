@@ -6,6 +6,7 @@ import { newComment, readThreadFile } from "../../scripts/core/forges/local/thre
 import { githubSide } from "./github/org.ts";
 import { maybeGit } from "./github/world.ts";
 import { commitFiles, makeRepository, ownerGit } from "./repository.ts";
+import { NOW } from "./samples.ts";
 import { scratch } from "./scratch.ts";
 
 export const FORGES = ["local", "github"];
@@ -13,11 +14,8 @@ export const FORGES = ["local", "github"];
 /** No test may depend on this machine's free disk or memory. */
 const ANY_MACHINE = { MIN_FREE_DISK: "0", MIN_FREE_MEMORY: "0" };
 
-/**
- * A clock that stands still, but for `sleep` and `advance`, which take no real time.
- * It starts well in the past, so that the real clock, which the command line reads, never overtakes it one day.
- */
-export function steppedClock(now = Date.parse("2026-02-03T08:00:00Z")) {
+/** A clock that stands still, but for `sleep` and `advance`, which take no real time. */
+export function steppedClock(now = NOW) {
   const advance = (ms) => {
     now += ms;
   };

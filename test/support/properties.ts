@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { SIZES } from "../../scripts/core/task/task.ts";
+import { NOW } from "./samples.ts";
 import { taskFrom } from "./task.ts";
 
-export const NOW = Date.parse("2027-01-05T08:00:00Z");
+export { NOW };
 
 /** Checks a property on the same cases every time. The last argument is the check. */
 export const forAll = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 300 });

@@ -1,7 +1,8 @@
 import { DAY, iso } from "../../scripts/base/time/time.ts";
 import { taskFrom } from "./task.ts";
 
-export const NOW = Date.parse("2027-01-05T08:00:00Z");
+/** Well in the past, so that no test changes on the day when the real clock, which the command line reads, passes it. */
+export const NOW = Date.parse("2026-02-03T08:00:00Z");
 export const daysAgo = (days) => iso(NOW - days * DAY);
 
 export const topicOf = (title, more = {}) => ({

@@ -241,10 +241,10 @@ test.each([
 
 test("a series has no gaps, and its weeks start on Monday", () => {
   const tasks = [taskOf("a", merged(1), 16), taskOf("b", closed(2), 16)];
-  expect(series(tasks, { "2027-01-03": { sessions: 3, usd: 1.5 } }, 7, 52, NOW)).toMatchObject([
-    { start: "2026-12-14", offered: 2, mergeRate: null },
-    { start: "2026-12-21", offered: 0, sessions: 0 },
-    { start: "2026-12-28", closed: 1, mergeRate: 0, sessions: 3, usd: 1.5 },
-    { start: "2027-01-04", merged: 1, mergeRate: 1 },
+  expect(series(tasks, { "2026-02-01": { sessions: 3, usd: 1.5 } }, 7, 52, NOW)).toMatchObject([
+    { start: "2026-01-12", offered: 2, mergeRate: null },
+    { start: "2026-01-19", offered: 0, sessions: 0 },
+    { start: "2026-01-26", closed: 1, mergeRate: 0, sessions: 3, usd: 1.5 },
+    { start: "2026-02-02", merged: 1, mergeRate: 1 },
   ]);
 });
