@@ -206,7 +206,9 @@ export function openChecks(soak, ceilings) {
     const peak = (days) => Math.max(...days.map(({ rest }) => rest));
     const [earlier, later] = [peak(usage.slice(30, 55)), peak(usage.slice(-25))];
     if (later > 1.25 * earlier) fail("disk", `it grew from ${earlier} kB to ${later} kB`);
-    const gain = (of) => usage.at(-1)[of] - usage[30][of];
+    // Mirrors swell and shrink with each repack, so two single days would say little.
+    const mean = (days, of) => Math.sumPrecise(days.map((day) => day[of])) / days.length;
+    const gain = (of) => mean(usage.slice(-25), of) - mean(usage.slice(30, 55), of);
     const each = gain("history") / gain("pulls");
     if (each > 30) fail("disk", `the history grows by ${Math.round(each)} kB for each pull request`);
   }
