@@ -56,7 +56,7 @@ async function reviewVariables(
   const history = tasksOf(harness, repo.id).filter((each) => repo.private || !isHeldBack(each, "reviewer"));
   return {
     ...(await taskVariables(task, main)),
-    PULL: quoted(`${pull.title}\n\n${descriptionOf(pull.body)}`),
+    PULL: quoted(`${pull.title}\n\n${descriptionOf(pull.body, task.pull.change?.summary)}`),
     PROOF: paragraphs(
       task.pull.change ? evidenceText(task.pull.change.proof) : "heartbeat has not run the checks on this commit.",
       bullets([...flags, ...ciNotes]),

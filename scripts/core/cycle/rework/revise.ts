@@ -110,7 +110,7 @@ async function byWorker(harness: Harness, revising: Revising, carried: Carried, 
       ...(await taskVariables(task, base.project.revision)),
       ...buildVariables(base, timeoutMs),
       PULL: paragraphs(
-        quoted(`${pull.title}\n\n${descriptionOf(pull.body)}`),
+        quoted(`${pull.title}\n\n${descriptionOf(pull.body, before.summary)}`),
         experimentsText(before),
         heldProbeText(task),
       ),

@@ -52,28 +52,18 @@ test.each([
   ["[BREAKING]: pears", "[BREAKING]&#58; pears"],
 ])("the links of %j are published as %j", (summary, published) => expect(describing(summary)).toBe(published));
 
-test("a ticked box lets the description be rewritten, and after an edit the next reviewer reads the new one in the reply", async () => {
+test("reviewers read the whole description, and after the owner's edit the new one in the reply", async () => {
   await using story = openPullStory("github");
-  const box = "\n\n- [ ] A maintainer has tried it";
-  function says(words) {
-    story.script.worker = ({ usual }) => ({ ...usual(), reply: "Done.", summary: words + box });
-  }
-  async function rework(from, to, words) {
-    const pull = story.pull("Apples");
-    story.org.editIssue(pull, { body: pull.body.replace(from, to) });
-    says(words);
-    story.org.comment(pull, `Make it so: ${words.length}.`);
-    await story.next();
-    await story.next();
-    return story.pull("Apples");
-  }
-  says(FILLED);
-  await story.open("Apples");
+  story.script.worker = ({ usual }) => ({ ...usual(), summary: FILLED });
+  const [pull] = await story.open("Apples");
   expect(story.prompts("reviewer").map((prompt) => prompt.includes("No more pears."))).toEqual([true, true]);
 
-  expect((await rework("[ ]", "[x]", "Apples cost 9.")).body).toStartWith("Apples cost 9.\n\n- [x] A maintainer");
-  const edited = await rework("cost 9.", "are dear.", "This breaks old carts.");
-  expect(edited.body).toStartWith("Apples are dear.\n\n- [x] A maintainer");
-  expect(replies(edited).map((body) => body.includes("may be out of date"))).toEqual([false, true]);
+  story.org.editIssue(pull, { body: pull.body.replace("cost 5.", "are dear.") });
+  story.script.worker = ({ usual }) => ({ ...usual(), reply: "Done.", summary: "This breaks old carts." });
+  story.org.comment(pull, "Make it 9.");
+  await story.next();
+  await story.act("pr-review");
+  expect(descriptionOf(story.pull("Apples").body)).toBe(FILLED.replace("cost 5.", "are dear."));
+  expect(replies(story.pull("Apples"))).toEqual([expect.stringContaining("may be out of date")]);
   expect(story.prompts("reviewer").at(-1)).toContain("This breaks old carts.");
 });
