@@ -85,7 +85,8 @@ export function slug(title: string): string {
 export const lineAt = (text: string, index: number): number => text.slice(0, index).split("\n").length;
 
 /** A line after `#`, or a few words that are no sentence, underlined or in bold. */
-const HEADING = /^(?:#{1,6} .*|[^\n.!]{1,40}\n(?:={3,}|-{3,})|\*\*[^*\n.!]{1,40}\*\*:?)[ \t\r]*\n/;
+const HEADING =
+  /^(?:#{1,6} .*|[^\n.!]{1,40}\n(?:={3,}|-{3,})|\*\*(?:[^*\n.!]{1,40}[?:]|[^*\s.!]+(?: [^*\s.!]+){0,2})\*\*:?)[ \t\r]*\n/;
 
 /** A text from its first words on, past the headings with which a template starts. */
 export const afterHeadings = (text: string): string =>

@@ -20,8 +20,6 @@ export interface Harness extends Store {
   readonly runner?: Runner;
   /** The runners that this run has started, by their command. */
   readonly runners: Map<string, Pool>;
-  /** How set-up failed in the working copies that this run has laid out, by their names. */
-  readonly setupFailures: Map<string, string>;
   readonly inTurn: InTurn;
   readonly once: Once;
   /** A few words for someone who is watching, or the name of the `act` that begins. */

@@ -77,7 +77,6 @@ export async function openHarness(settings: Settings, given: Surroundings = {}):
     stopping,
     agent: (name) => given.agents?.[name] ?? openAgent(name, settings, store),
     runners: new Map(),
-    setupFailures: new Map(),
     inTurn: turns(),
     once: untilPassed(),
     progress: (text, kind) => progress?.(store.secrets.mask(text), kind),

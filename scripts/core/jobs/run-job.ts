@@ -9,6 +9,7 @@ import { limitsOf } from "./job-context.ts";
 import { reposThatPlace, runnerFor } from "./place.ts";
 import type { KeptRunner } from "./runner/keep-copy.ts";
 import { dropSavedChange, saveChange, savedChange } from "./saved-change.ts";
+import { noteSetupFailure } from "./setup-failure.ts";
 
 function placeOf(harness: Harness, job: Job<Revision>): string | null {
   // A runner hands a change back with its session, and `runJob` has had it let go of a discarded copy.
@@ -32,6 +33,7 @@ export async function runJob<K extends JobKind>(
   if (whole.is === "discard") {
     for (const pool of harness.runners.values()) await pool.letGo(whole.name);
     dropSavedChange(harness.settings.CACHE_DIR, whole.name);
+    noteSetupFailure(harness, whole.name, null);
   }
   return runJobAt(harness, placeOf(harness, whole), job, onLine);
 }
@@ -59,8 +61,7 @@ export async function runJobAt<K extends JobKind>(
   const runner = harness.runner ?? (await runnerAt(harness, command));
   const result = await runner<K>(sent, limitsOf(harness), caller);
   const whole = ofAnyKind<Revision, K>(job);
-  if (whole.is === "lay-out" && typeof result === "string") harness.setupFailures.set(whole.copy.name, result);
-  else if (whole.is === "lay-out") harness.setupFailures.delete(whole.copy.name);
+  if (whole.is === "lay-out") noteSetupFailure(harness, whole.copy.name, typeof result === "string" ? result : null);
   return result;
 }
 

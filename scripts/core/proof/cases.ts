@@ -4,11 +4,35 @@ import type { Comparison, Difference } from "../task/proof.ts";
 /** Each input's result. */
 export type Cases = ReadonlyMap<string, string>;
 
+export interface Printed {
+  cases: Cases;
+  last: string | undefined;
+  trailer: string;
+}
+
 /** A runner sends more than is shown, so that the guards see a credential whole where the table would cut it. */
 const MAX_SENT_CHARS = 4000;
 
 /** An input whose own tabs are within quotes or parentheses. */
 const WHOLE_INPUT = /^(?:[^\t"(]|"[^"]*"|\([^)]*\))*(?=\t)/;
+
+/**
+ * Parts a probe's lines after its last case. What follows may be the rest of that result, or a test runner's summary.
+ * `last` is that case's input.
+ */
+export function readPrinted(lines: readonly string[]): Printed {
+  const end = lines.findLastIndex((line) => line.includes("\t")) + 1;
+  const [last] = readCases(lines.slice(end - 1, end)).keys();
+  return { cases: readCases(lines.slice(0, end)), last, trailer: lines.slice(end).join("\n") };
+}
+
+/** Whether the last case looks unchanged, but what follows it differs. */
+export const isLastInDoubt = (base: Printed, head: Printed, unstable: ReadonlySet<string>): boolean =>
+  base.last !== undefined &&
+  base.trailer !== head.trailer &&
+  !unstable.has(base.last) &&
+  base.cases.get(base.last) === head.cases.get(base.last) &&
+  !`${base.last}${base.cases.get(base.last)}`.includes("\uFFFD");
 
 /**
  * A line with no tab goes on with the result above it. Before the first case it is noise, such as a build's.
@@ -41,11 +65,12 @@ export function unstableIn(base: Cases, again: Cases, head: Cases): string[] {
   });
 }
 
-/** The result that several stable cases all give on both sides, if they do. */
+/** The result that several stable cases all give on both sides, if they do. A property that holds throughout is none. */
 export function soleResult(base: Cases, head: Cases, unstable: ReadonlySet<string>): string | undefined {
   const inputs = [...new Set([...base.keys(), ...head.keys()]).difference(unstable)];
   const results = new Set(inputs.flatMap((input) => [base.get(input), head.get(input)]));
-  return inputs.length > 1 && results.size === 1 ? [...results][0] : undefined;
+  const [sole] = inputs.length > 1 && results.size === 1 ? results : [];
+  return /^(true|ok)$/i.test(sole ?? "") ? undefined : sole;
 }
 
 /** Cuts a long case down to where its results begin to differ. */

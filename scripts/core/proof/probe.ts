@@ -5,7 +5,16 @@ import { formatDuration, MINUTE } from "../../base/time/time.ts";
 import { MAX_LINE_BYTES } from "../jobs/sandbox/output.ts";
 import { shellWord } from "../jobs/shell.ts";
 import { briefCommand, type Difference, type Probed } from "../task/proof.ts";
-import { type Cases, compareCases, disagreements, readCases, soleResult, unstableIn } from "./cases.ts";
+import {
+  type Cases,
+  compareCases,
+  disagreements,
+  isLastInDoubt,
+  type Printed,
+  readPrinted,
+  soleResult,
+  unstableIn,
+} from "./cases.ts";
 import { gist } from "./check-result.ts";
 import type { Base, ProofContext } from "./context.ts";
 import { forAgents, layOut, setUp, withScratch } from "./lay-out.ts";
@@ -17,11 +26,14 @@ const MAX_OUTPUT_MB = 16;
 /** A result with few values often repeats by chance. So once any case varies, this many runs in a row have to find no other. */
 const QUIET_RUNS = 4;
 const MAX_BASE_RUNS = 10;
-const NO_TIME = "there was no time left to run it";
 
-/** A failure is a few words that "on the base" can follow, and what the command said, if anything. */
-type Failure = { failure: string; said?: string };
-type Printed = { cases: Cases } | Failure;
+interface Failure {
+  /** A few words that "on the base" can follow. */
+  failure: string;
+  said?: string;
+  /** The probe did not get its chance, which says nothing against the commit. */
+  hindered?: boolean;
+}
 
 /** The script is kept out of the clone, and its own `#!` line is obeyed. The seed fixes the order of Python's sets. */
 const commandFor = (script: string): string =>
@@ -35,13 +47,14 @@ function runOn(
   revision: Revision,
   script: string,
   deadline: number,
-): Promise<Printed> {
+): Promise<Printed | Failure> {
   return withScratch(context, base.project, async (folder) => {
     const copy = await layOut(context, forAgents(base), revision, folder);
     const unready = await setUp(context, forAgents(base), copy);
-    if (unready?.whole) return { failure: `its set-up, ${code(briefCommand(unready.command))}, fails` };
-    const timeoutMs = Math.min(MAX_RUN_MS, context.checkTimeoutMs, deadline - performance.now());
-    if (timeoutMs <= 0) return { failure: NO_TIME };
+    if (unready?.whole) return { failure: `its set-up, ${code(briefCommand(unready.command))}, fails`, hindered: true };
+    const allowed = Math.min(MAX_RUN_MS, context.checkTimeoutMs);
+    const timeoutMs = Math.min(allowed, deadline - performance.now());
+    if (timeoutMs <= 0) return { failure: "there was no time left to run it", hindered: true };
 
     const lines: string[] = [];
     const flood = new AbortController();
@@ -60,8 +73,9 @@ function runOn(
       onLongLine: () => flood.abort(`a line of over ${MAX_LINE_BYTES / 2 ** 20} MB`),
     });
     if (flood.signal.aborted) return { failure: `it prints ${flood.signal.reason}` };
-    if (ran.ended === "timeout") return { failure: `it does not finish in ${formatDuration(timeoutMs)}` };
-    return ran.exit === 0 ? { cases: readCases(lines) } : { failure: "it fails", said: gist(ran.output) };
+    if (ran.ended === "timeout")
+      return { failure: `it does not finish in ${formatDuration(timeoutMs)}`, hindered: timeoutMs < allowed };
+    return ran.exit === 0 ? readPrinted(lines) : { failure: "it fails", said: gist(ran.output) };
   });
 }
 
@@ -70,17 +84,16 @@ const noEvidence = (reason: string): Probed & { is: "no-evidence" } => ({ is: "n
 const failedOn = (side: string, { failure, said }: Failure): Probed & { is: "no-evidence" } =>
   noEvidence(`${failure} ${side}${said ? `: ${code(said)}` : ""}`);
 
-/** A run that the deadline cut short says nothing against the change. */
-const failedOnHead = (side: string, failure: Failure, hadTime: boolean): Probed => ({
+const failedOnHead = (side: string, failure: Failure): Probed => ({
   ...failedOn(side, failure),
-  ...(hadTime && { onlyOnHead: true }),
+  ...(!failure.hindered && { onlyOnHead: true }),
 });
 
 /** The inputs whose results vary on the base, which `runBase` runs again for as long as a difference may be chance. */
 export async function findUnstable(
   before: Cases,
   after: Cases,
-  runBase: () => Promise<Printed>,
+  runBase: () => Promise<{ cases: Cases } | Failure>,
 ): Promise<{ unstable: Set<string>; inputsVary: boolean } | Failure> {
   const differing = new Set(disagreements(before, after));
   const unstable = new Set<string>();
@@ -111,13 +124,14 @@ export async function probe(
 ): Promise<Probed> {
   const fork = await forkPoint(base.project.revision, head);
   const deadline = performance.now() + context.proofTimeoutMs;
-  const run = (revision: Revision, text = script): Promise<Printed> => runOn(context, base, revision, text, deadline);
+  const run = (revision: Revision, text = script): Promise<Printed | Failure> =>
+    runOn(context, base, revision, text, deadline);
   context.progress(`${base.project.name}: comparing before and after`);
 
   const before = await run(fork);
   if ("failure" in before) return failedOn("on the base", before);
   const after = await run(head);
-  if ("failure" in after) return failedOnHead("with the change", after, after.failure !== NO_TIME);
+  if ("failure" in after) return failedOnHead("with the change", after);
 
   // The base's runs stand either side of the head's, so that what follows the clock is seen to be unstable.
   const varying = await findUnstable(before.cases, after.cases, () => run(fork));
@@ -128,8 +142,7 @@ export async function probe(
   const onlyOnHead = [...after.cases.keys()].filter((input) => !before.cases.has(input));
   if (onlyOnHead.length > 0 && inputsVary) {
     const afterAgain = await run(head);
-    if ("failure" in afterAgain)
-      return failedOnHead("in a second run with the change", afterAgain, performance.now() < deadline);
+    if ("failure" in afterAgain) return failedOnHead("in a second run with the change", afterAgain);
     for (const input of onlyOnHead) if (!afterAgain.cases.has(input)) unstable.add(input);
   }
 
@@ -143,10 +156,14 @@ export async function probe(
       (is.cases.get(input) ?? null) === after;
     comparison = compareCases(before.cases, after.cases, unstable, isKnown);
   }
+  if (isLastInDoubt(before, after, unstable))
+    comparison = { ...comparison, cases: comparison.cases - 1, lastInDoubt: true };
   const sole = soleResult(before.cases, after.cases, unstable);
   if (comparison.cases > 0 && sole === undefined) return { is: "compared", comparison };
   if (comparison.unreadable)
     return noEvidence("its cases hold U+FFFD, which may stand for any bytes that are not UTF-8");
+  if (comparison.lastInDoubt && sole === undefined)
+    return noEvidence("what it prints after its only stable case differs, and may be part of that result or not");
   if (sole !== undefined) {
     const result = sole.trim() ? code(sole) : "an empty result";
     return noEvidence(`every stable case gives ${result} before and after, so it may never reach the code`);

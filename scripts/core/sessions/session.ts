@@ -6,7 +6,7 @@ import { logEvent } from "../../base/state/events.ts";
 import type { Key } from "../../base/state/journal.ts";
 import { waitForLock } from "../../base/state/kernel-lock.ts";
 import { maskDeep } from "../../base/text/secrets.ts";
-import { clip, fenced, oneLine, paragraphs, plain } from "../../base/text/text.ts";
+import { oneLine } from "../../base/text/text.ts";
 import { formatDuration } from "../../base/time/time.ts";
 import type { AgentOutcome } from "../agents/agent.ts";
 import { stopLimit } from "../agents/quota.ts";
@@ -16,6 +16,7 @@ import type { Harness } from "../harness/harness.ts";
 import type { CopySpec, SessionResult } from "../jobs/job.ts";
 import { type Place, placeOfCopy } from "../jobs/place.ts";
 import { keepRunnerFor, runJob, runJobAt } from "../jobs/run-job.ts";
+import { setupSection } from "../jobs/setup-failure.ts";
 import { noteOnTask } from "../task/store.ts";
 import { type Task, titleOf } from "../task/task.ts";
 import { accountOf } from "./account.ts";
@@ -152,19 +153,12 @@ const namesOf = (
 const collectOrRun = async <T>(harness: Harness, attempt: Try<T>, earlier?: Session): Promise<SessionEnd<T>> =>
   (earlier && (await collectSession(harness, attempt, earlier))) ?? runSession(harness, attempt);
 
-/** A prompt says that the dependencies are installed. This corrects it where they are not. */
-function setupSection({ setupFailures }: Harness, copy: CopySpec): string | undefined {
-  const failure = setupFailures.get(copy.name);
-  const meaning = "Dependencies may be missing here. Find out whether the code or this machine is the cause.";
-  return failure && paragraphs("\n## Set-up failed in this copy", meaning, fenced(clip(plain(failure), 6000), "text"));
-}
-
 /** Books a session and runs it. */
 async function runSession<T>(harness: Harness, attempt: Try<T>): Promise<SessionEnd<T>> {
   const { settings } = harness;
   const { soul, task, copy, place, role = soul.role, timeoutMs = settings.AGENT_TIMEOUT } = attempt;
   const agent = agentOf(settings, soul);
-  const sections = [setupSection(harness, copy), ...((await attempt.sections?.()) ?? [])];
+  const sections = [setupSection(harness, copy.name), ...((await attempt.sections?.()) ?? [])];
   const brief = [attempt.prompt, ...sections].filter(Boolean).join("\n");
   // A login serves one session at a time. The wait comes first, since a gate may shut meanwhile.
   const account = accountOf(harness, settings, agent, soul.tier);

@@ -26,7 +26,7 @@ export const Attempt = Remains.extend({
 export type Attempt = z.infer<typeof Attempt>;
 
 /** A probe is run only once the checks are through, so where it ran, it is what failed the proof. */
-export const failedByProbe = ({ outcome, comparison, noComparison }: Proof): boolean =>
+const failedByProbe = ({ outcome, comparison, noComparison }: Proof): boolean =>
   outcome === "failed" && Boolean(comparison || noComparison);
 
 /** The checks to blame for a failed proof. Those that were red anyway count only if nothing else explains it. */

@@ -25,6 +25,8 @@ const Comparison = z.object({
   unstable: z.number().optional(),
   /** How many more were dropped, since they look unchanged but hold U+FFFD, which may stand for different bytes. */
   unreadable: z.number().optional(),
+  /** The last case was dropped, since the lines after it differ, which may be part of its result or not. */
+  lastInDoubt: z.boolean().optional(),
 });
 export type Comparison = z.infer<typeof Comparison>;
 

@@ -78,6 +78,8 @@ function toldApart(a: Topic, b: Topic): boolean {
   const [left, right] = [terms(a.title), terms(b.title)];
   if (!left.isSubsetOf(right) && !right.isSubsetOf(left)) return true;
   const [ours, theirs] = [faultyFiles(a.paths), faultyFiles(b.paths)];
+  // Only a vulnerability is worth a twin where the words agree and so does a file.
+  if (!a.vulnerability && ours.some((path) => isAmong(path, theirs))) return false;
   return ours.some((path) => !isAmong(path, theirs)) && theirs.some((path) => !isAmong(path, ours));
 }
 

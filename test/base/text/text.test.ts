@@ -15,6 +15,7 @@ test.each([
   ["# Pull request\r\n### Why\r\nIt fails.", "It fails."],
   ["Description\n---\n**What is wrong?**\n\nIt fails.", "It fails."],
   ["**It fails.**\n\nMore.", "**It fails.**"],
+  ["**Summary**\n\n**Apples now cost 5**\n\nMore.", "**Apples now cost 5**"],
   ["#12 fails.\n\nMore.", "#12 fails."],
 ])("the opening of %j is no heading", (text, expected) => expect(opening(text)).toBe(expected));
 

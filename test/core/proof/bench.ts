@@ -46,7 +46,6 @@ export function workshop({ kind = SANDBOX, without = [], online = false, ...sett
 export const harnessOf = (shop) => ({
   ...shop,
   runners: new Map(),
-  setupFailures: new Map(),
   settings: {
     CACHE_DIR: shop.cacheDir,
     CHECK_TIMEOUT: shop.checkTimeoutMs,

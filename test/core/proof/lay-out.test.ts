@@ -51,11 +51,14 @@ test("only a session in whose copy set-up failed is told so", async () => {
   story.offer(topic("app", "Apples"));
   await story.act("sweep");
   writeFiles(shared, { outage: "The registry is down." });
-  story.script.worker = ({ usual }) => {
-    rmSync(join(shared, "outage"));
-    return usual();
+  story.script.worker = ({ usual, count }) => {
+    rmSync(join(shared, "outage"), { force: true });
+    return { ...usual(), ...(count === 1 && { status: "nonsense" }) };
   };
-  await story.tick();
+  await story.act("dispatch");
+  // The second attempt adopts the same copy.
+  await story.act("dispatch");
+  await story.act("pr-review");
   const told = story.sessions.filter(({ prompt }) => /Set-up failed in this copy.*The registry is down/s.test(prompt));
-  expect([told.map(({ role }) => role), story.sessionsOf("reviewer").length]).toEqual([["worker"], 2]);
+  expect([told.map(({ role }) => role), story.sessionsOf("reviewer").length]).toEqual([["worker", "worker"], 2]);
 });

@@ -31,7 +31,7 @@ test("a result goes on over lines with no tab, and an input may hold a tab in qu
   ]);
 });
 
-test("a timing after the last case neither hides its change nor counts as one", () => {
+test("a timing after a case neither hides its change nor counts as one", () => {
   const run = (result, took) => readCases([`a\t${result}`, `Done in ${took}s`]);
   expect(unstableIn(run(1, 5), run(1, 6), run(2, 7))).toEqual([]);
   expect(unstableIn(run(1, 5), run(1, 6), run(1, 7))).toEqual(["a"]);
@@ -149,6 +149,7 @@ test.each([
   ["printf 'a\\t1\\n'; echo broken >&2; exit 1", { reason: "it fails on the base: `broken`" }],
   ["test ! -e added", { reason: "it fails with the change", onlyOnHead: true }],
   [`printf 'a\\t%s\\n' "${RANDOM}"`, { reason: expect.stringContaining("no stable case") }],
+  ["printf 'help\\tUsage:\\n'; cat answer", { reason: expect.stringContaining("after its only stable case differs") }],
   ["echo hello", { reason: expect.stringContaining("prints no case") }],
   [
     `printf '%s\\tseed %s\\n' a $PYTHONHASHSEED b 0`,
@@ -161,10 +162,29 @@ test.each([
   expect(await probe(shop, base, head, script)).toEqual({ is: "no-evidence", ...why });
 });
 
+test("a test runner's summary after the last case is no change, and a property that always holds is evidence", async () => {
+  const { comparison } = await probe(
+    shop,
+    base,
+    head,
+    `printf '%s\\ttrue\\n' a b c; echo "$(ls | wc -l) filtered out"`,
+  );
+  expect(comparison).toEqual({ cases: 2, changed: 0, rows: [], lastInDoubt: true });
+  expect(comparisonText(comparison)).toContain("leaves out the last case");
+});
+
 test("a probe that hangs is no evidence", async () => {
   expect((await probe({ ...shop, checkTimeoutMs: 100 }, base, head, "sleep 60")).reason).toStartWith(
     "it does not finish",
   );
+});
+
+test("a set-up that fails for the probe's run says nothing against the change", async () => {
+  const recipe = { ...base.recipe, agentsCopy: { ...base.recipe.agentsCopy, setup: [["test ! -e added"]] } };
+  expect(await probe(shop, { ...base, recipe }, head, "printf 'a\\t1\\n'")).toEqual({
+    is: "no-evidence",
+    reason: "its set-up, `test ! -e added`, fails with the change",
+  });
 });
 
 test("a credential keeps a probe from running, and a case from being shown but not from counting", async () => {

@@ -7,7 +7,7 @@ import type { Harness } from "../../harness/harness.ts";
 import { runJob } from "../../jobs/run-job.ts";
 import type { Base } from "../../proof/context.ts";
 import type { SessionEnd } from "../../sessions/session.ts";
-import { brokenChecks, failedByProbe, type Remains } from "../../task/attempt.ts";
+import { brokenChecks, type Remains } from "../../task/attempt.ts";
 import { enterPhase, noteOnTask } from "../../task/store.ts";
 import type { Task } from "../../task/task.ts";
 import { taskFolder } from "../../task/task-folder.ts";
@@ -43,8 +43,11 @@ export const experimentsIn = ({ kind, probe, fault }: Work, earlier: Experiments
 const heldProbe = ({ attempts = [], failures }: Task): string | undefined =>
   failures.length > 0 ? attempts.slice(-failures.length).findLast(({ probe }) => probe)?.probe : undefined;
 
-const caughtBy = (assessment: Assessment): string | undefined =>
-  assessment.refused === null && failedByProbe(assessment.change.proof) ? assessment.change.probe : undefined;
+/** One that merely fails with the change may be replaced, since it may call a helper that was rightly renamed. */
+function caughtBy(assessment: Assessment): string | undefined {
+  const change = assessment.refused === null ? assessment.change : null;
+  return change?.proof.outcome === "failed" && change.proof.comparison ? change.probe : undefined;
+}
 
 export function heldProbeText(task: Task): string | undefined {
   const probe = heldProbe(task);

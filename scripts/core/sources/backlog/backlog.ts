@@ -1,7 +1,7 @@
 import { logEvent } from "../../../base/state/events.ts";
 import type { Store } from "../../../base/state/store.ts";
 import { iso } from "../../../base/time/time.ts";
-import { sameFinding } from "../../task/same-topic.ts";
+import { mayBeFinding } from "../../task/same-topic.ts";
 import { createTask, findTask, liveTasks, moveTask, tasksOf, thinArchive } from "../../task/store.ts";
 import { type Found, isSpare, type Task, type Topic, wouldAnnounce } from "../../task/task.ts";
 import { knownAs, settledBy, surplusOf, twinOf } from "./entries.ts";
@@ -17,11 +17,11 @@ export async function trimBacklog(store: Store): Promise<void> {
   for (const { task, reason } of surplusOf(liveTasks(store), store.clock.now())) await dropEntry(store, task, reason);
 }
 
-/** A vulnerability, which is to be the task `id`, takes the place of an entry that has the same fault with no flag. */
+/** A vulnerability, which is to be the task `id`, takes the place of an entry that may be the same fault with no flag. */
 export async function dropUnflagged(store: Store, topic: Topic, id: string): Promise<void> {
   if (!topic.vulnerability) return;
   for (const task of liveTasks(store).filter(isSpare))
-    if (!task.vulnerability && sameFinding(topic, task))
+    if (!task.vulnerability && mayBeFinding(topic, task))
       await dropEntry(store, task, `It is a vulnerability, and task ${id} stands for it.`);
 }
 

@@ -188,7 +188,9 @@ export async function orchestrate(
     about: { repos: group.map(({ repo }) => repo), text: "topic" },
   });
   // Noted first, since the owner may set another focus before the session's topics are read.
-  const told = await journal.once(["focus *", earlier ? `${key}-again` : key], async () =>
+  const toldKey = ["focus *", earlier ? `${key}-again` : key] as const;
+  if (!session.ended) journal.forget(toldKey);
+  const told = await journal.once(toldKey, async () =>
     Object.fromEntries(group.map(({ repo }) => [repo.id, toldFocusStamp(harness, repo)])),
   );
   const end =

@@ -51,13 +51,14 @@ export function exampleText(row: Difference): string {
 }
 
 /** What the table leaves out, in a sentence or two, or nothing. */
-export const comparisonNotes = ({ changed, rows, unstable, unreadable }: Comparison): string =>
+export const comparisonNotes = ({ changed, rows, unstable, unreadable, lastInDoubt }: Comparison): string =>
   [
     changed > rows.length &&
       `${number(changed - rows.length)} of the changed cases ${changed - rows.length === 1 ? "is" : "are"} not shown.`,
     unstable && `The count leaves out ${casesText(unstable)} on which two runs of the base disagree.`,
     unreadable &&
       `The count leaves out ${casesText(unreadable)} with U+FFFD, which may stand for any bytes that are not UTF-8.`,
+    lastInDoubt && "The count leaves out the last case, since the lines after it differ and may be part of its result.",
   ]
     .filter(Boolean)
     .join(" ");

@@ -46,7 +46,7 @@ const HOW_TO_RETRY =
 
 const END_OF_COMPARISON = marker("comparison", {});
 /** Whoever edits the description sees these words. */
-const END_OF_DESCRIPTION = marker("description", "Each revision rewrites what is between this line and the footer.");
+const END_OF_DESCRIPTION = marker("description", "Each revision rewrites the evidence below.");
 
 const scrubSummary = (summary: string): string => scrubMarkdown(summary, 6000);
 
@@ -103,29 +103,37 @@ const FOOTER = /\n\n---\n_Opened by|<!-- heartbeat:task /;
 const EVIDENCE =
   /\n\n(?:\*\*Take note\*\*\n\n- |Checks that pass before and after: |\| Check \| Before \| After \|\n|\*\*(?:Not|Partly) checked:)/;
 
-/** Without its marker, a description ends where the evidence seems to start, which is never within the `summary`. */
-function unmarkedDescription(body: string, summary: string): string {
-  const [text = ""] = `\n\n${body}`.split(FOOTER);
-  const known = formsOf(summary)
-    .map((form) => `\n\n${form}`)
-    .find((form) => summary && text.includes(form));
-  const from = known ? text.indexOf(known) + known.length : 0;
-  const parts = (text.slice(0, from) + text.slice(from).split(EVIDENCE)[0]).split("\n\n");
-  // Only the lines on this task's own issue and update are heartbeat's.
+/** What stands in a part of `body` before the evidence, without heartbeat's own lines on the task's step, issue and update. */
+function beforeEvidence(text: string, body: string): string {
+  const parts = (text.split(EVIDENCE)[0] ?? "").split("\n\n");
   const { issue, update } = readTaskMarker(body) ?? {};
-  for (const own of [issue && `(Closes|Part of) #${issue}`, update && `Replaces #${update.number}`]) {
-    const at = own ? parts.findLastIndex((part) => new RegExp(`^${own}\\.$`).test(part)) : -1;
+  const own = [
+    String.raw`Step \d+ of \d+`,
+    issue && `(Closes|Part of) #${issue}`,
+    update && `Replaces #${update.number}`,
+  ];
+  for (const line of own) {
+    const at = line ? parts.findLastIndex((part) => new RegExp(`^${line}\\.$`).test(part)) : -1;
     if (at >= 0) parts.splice(at, 1);
   }
-  return parts.join("\n\n").replace(/\n\nStep \d+ of \d+\.$/, "");
+  return parts.join("\n\n");
 }
 
 /** The model's and the owner's part of a body that `pullBody` wrote, or all of any other. `summary` is the one on record. */
 export function descriptionOf(body: string, summary = ""): string {
-  const text = body.replaceAll("\r\n", "\n").replace(COMPARISON, "");
-  const end = text.indexOf("<!-- heartbeat:description ");
-  if (end >= 0) return text.slice(0, end).trim();
-  return (FOOTER.test(text) ? unmarkedDescription(text, summary) : text).trim();
+  const whole = body.replaceAll("\r\n", "\n").replace(COMPARISON, "");
+  const [, above, below = ""] = /^(.*?)<!-- heartbeat:description [^\n]*?-->(.*)/s.exec(whole) ?? [];
+  // The owner may have written just below the marker, which the page does not show.
+  if (above !== undefined) return paragraphs(above.trim(), EVIDENCE.test(below) && beforeEvidence(below, whole).trim());
+  if (!FOOTER.test(whole)) return whole.trim();
+
+  // Without a marker, it ends where the evidence seems to start, which is never within the summary.
+  const [text = ""] = `\n\n${whole}`.split(FOOTER);
+  const known = formsOf(summary)
+    .map((form) => `\n\n${form}`)
+    .find((form) => summary && text.includes(form));
+  const from = known ? text.indexOf(known) + known.length : 0;
+  return (text.slice(0, from) + beforeEvidence(text.slice(from), whole)).trim();
 }
 
 export function reviewBody(review: Review, notes: readonly string[], { org, owner }: Byline): string {

@@ -31,6 +31,13 @@ test.each([
   expect(edited.note).toMatch(/may be out of date.*\n\nNew\.$/);
 });
 
+test("what the owner writes between the description and the evidence is kept", () => {
+  const body = bodyOf("Mine.").replace("Part of #12.", "Part of #12.\n\nShip it after the freeze.");
+  expect(revised("Mine.", body, "New.").body).toBe(
+    bodyOf("New.").replace("New.", "Mine.\n\nShip it after the freeze."),
+  );
+});
+
 test("a person's description is read whole, and one that GitHub's limit cut still ends at its marker", () => {
   expect(descriptionOf(FILLED)).toBe(FILLED);
   expect(descriptionOf(fitBody(bodyOf(FILLED) + "x".repeat(70_000)))).toBe(FILLED);

@@ -116,6 +116,17 @@ test("the old tests are those of the base, in every job that a fault would start
   expect(await seen(3, "plum=3", "plum=0")).toContain("The old tests already catch");
 });
 
+test("a probe that merely fails with a refactor may be replaced in the repair", async () => {
+  await using story = openPullStory("local", { repos: { app: prices(1, 2) }, env: { EVERY_PR_REVIEW: "off" } });
+  story.script.worker = ({ write, title, count }) => {
+    write({ tidy: "yes\n" });
+    const probe = count === 1 ? `test ! -e tidy && ${PROBE}` : PROBE;
+    return { status: "done", kind: "refactor", title, summary: "Tidies.", probe };
+  };
+  const [pull] = await story.open("Apples");
+  expect([story.sessionsOf("worker").length, pull.body]).toEqual([2, expect.stringContaining("0 of ")]);
+});
+
 test("a refactor that makes its probe fail is refused", async () => {
   const { proof } = await evidenceOf("refactor", prices(1, 4), { probe: `grep -q pear=2 prices && ${PROBE}` });
   expect([proof.outcome, proof.cause]).toEqual(["failed", expect.stringContaining("but it fails with the change")]);

@@ -44,6 +44,13 @@ test.each([
   expect(Boolean(twinOf(taskWith({ title, paths }), [entry({ title: first, paths })]))).toBe(same);
 });
 
+test("a merged change has done its own title again, though that names another second file", () => {
+  const pad = (...paths) => taskWith({ title: "Reject a negative length", paths });
+  const merged = { ...pad("pad.js", "util.js"), stage: "shipped", shippedAt: iso(NOW) };
+  expect(settledBy(pad("pad.js", "index.js"), [merged], NOW)).toContain("has done it");
+  expect(settledBy(pad("repeat.js"), [merged], NOW)).toBeNull();
+});
+
 const flaw = (paths, more) => taskWith({ title: "Validate the file name", vulnerability: true, paths, ...more });
 const offered = (...args) => ({ ...flaw(...args), createdAt: undefined });
 
