@@ -10,7 +10,7 @@ import { marker } from "../../forges/marker.ts";
 import type { Harness } from "../../harness/harness.ts";
 import { type OrgRepo, topicIn } from "../../org/org.ts";
 import { checkNames } from "../../task/ci.ts";
-import { closeTask, createTask, findTask, idFor, noteOnTask } from "../../task/store.ts";
+import { closeTask, createTask, findTask, idFor, noteOnTask, tasksOf } from "../../task/store.ts";
 import { type Breakage, hasOpenPull, isFinished, isUnbuilt, placeOf, type Task } from "../../task/task.ts";
 import { briefOf, type Failure } from "./brief.ts";
 import type { Branch, Standing } from "./memory.ts";
@@ -70,6 +70,11 @@ function whyOf({ repo }: Look, { by, at, failures }: Red, green: string | null):
 /** A check's name without its place in a matrix, as in `test (ubuntu, 22)`. */
 const jobOf = (name: string): string => name.replace(/ \(.*\)/, "");
 
+const lastMendIn = ({ harness, repo }: Look): Task | undefined =>
+  tasksOf(harness, repo.id)
+    .filter(({ breakage }) => breakage)
+    .sort((a, b) => b.createdAt.localeCompare(a.createdAt))[0];
+
 /** The id follows from the last green commit, so a breakage is known again after the state is lost. */
 async function openBreakage(look: Look, red: Red): Promise<void> {
   const { harness, repo, branch, lines } = look;
@@ -85,7 +90,9 @@ async function openBreakage(look: Look, red: Red): Promise<void> {
     if (same && breakage.checks.every((name) => same.checks.map(jobOf).includes(jobOf(name))))
       return carryOn(look, same, red, breakage.checks);
   }
-  const id = idIn(round);
+  // With no green commit in sight, nothing shows that the breakage of the last closed task has ever ended.
+  const last = green ? undefined : lastMendIn(look);
+  const id = last?.closed && !isAnother(last) ? last.id : idIn(round);
   if (!findTask(harness, id)) {
     const title = `Make ${repo.defaultBranch} green again`;
     const topic = { ...topicIn(repo), title, why: await whyOf(look, red, green), paths: [], breakage };

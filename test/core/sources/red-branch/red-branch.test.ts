@@ -81,7 +81,14 @@ test("the worker gets the failing lines and the commits, after the owner's reque
   rmSync(story.org.stateDir, { recursive: true });
   push(story, { "most.txt": "" }, "failed");
   await story.tick(NEXT);
-  expect(story.tasks().flatMap(({ breakage, closed }) => (breakage ? closed.by : []))).toEqual(["owner"]);
+  const closers = () => story.tasks().flatMap(({ breakage, closed }) => (breakage ? (closed?.by ?? "nobody") : []));
+  expect(closers()).toEqual(["owner"]);
+
+  // Also once the last green commit is too far back to be found.
+  for (let more = 0; more < 20; more++) push(story, { "most.txt": `${more}` }, more === 19 && "failed");
+  rmSync(`${story.org.stateDir}/branches.json`);
+  await story.tick(NEXT);
+  expect(closers()).toEqual(["owner"]);
 });
 
 test("a cause that no pull request can mend is one diagnosis, which hides no later fault and ends with its cause", async () => {
