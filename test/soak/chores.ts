@@ -154,7 +154,11 @@ export function openChores(soak) {
       for (const question of questions)
         if (repliesOn(question).length !== 1) fail("chore", `"${question.title}" has not got one answer`);
       for (const [first, second] of secondSteps)
-        if (ours(first).some(({ state }) => state === "merged") && !isSeenTo(second))
+        if (
+          ours(first).some(({ state }) => state === "merged") &&
+          !isSeenTo(second) &&
+          !soak.storage.lostTitles.has(second)
+        )
           fail("chore", `"${second}" never followed "${first}"`);
       for (const { title } of reports) if (!mailed(title)) fail("chore", `the owner never heard of "${title}"`);
     },

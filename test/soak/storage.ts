@@ -21,10 +21,11 @@ export function openStorage(soak) {
     }
   };
 
-  /** A task that has no pull request yet is on record nowhere else. */
-  function noteLoss(name) {
-    const { title, pull } = read(disk.state, name);
-    if (title && !pull) storage.lostTitles.add(title);
+  /** A task that has no pull request yet is on record nowhere else, and nor are a task's later steps. */
+  function noteLoss(name, restored = {}) {
+    const { title, pull, series } = read(disk.state, name);
+    if (title && !pull && !restored.title) storage.lostTitles.add(title);
+    if (!restored.series) for (const step of series?.next ?? []) storage.lostTitles.add(step.title);
   }
 
   const storage = {
@@ -59,7 +60,7 @@ export function openStorage(soak) {
       const [backup, sessions, mails] = [scratch(), model.meter.length, soak.smtp.mails.length];
       if (existsSync(disk.state)) cpSync(disk.state, backup, { recursive: true, preserveTimestamps: true });
       return () => {
-        for (const name of filesIn(disk.state, "tasks/*.json")) if (!existsSync(join(backup, name))) noteLoss(name);
+        for (const name of filesIn(disk.state, "tasks/*.json")) noteLoss(name, read(backup, name));
         for (const session of model.meter.slice(sessions)) session.forgotten = true;
         for (const mail of soak.smtp.mails.slice(mails)) mail.forgotten = true;
         for (const name of read(backup, "mail.json").outbox ?? [])
