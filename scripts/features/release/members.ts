@@ -7,6 +7,7 @@ import { oneLine } from "../../base/text/text.ts";
 import { isoDay } from "../../base/time/time.ts";
 import { isByApp } from "../../core/cycle/reconcile/closing.ts";
 import { reconcileTask } from "../../core/cycle/reconcile/reconcile-task.ts";
+import type { PullRequest } from "../../core/forges/forge.ts";
 import { findReverts } from "../../core/org/reverts.ts";
 import { blockForOwner, findTask } from "../../core/task/store.ts";
 import { type OpenTask, type Task, titleOf } from "../../core/task/task.ts";
@@ -72,12 +73,12 @@ async function admitted({ harness, repo, say }: LineRun, main: Revision): Promis
   return members;
 }
 
-async function start(run: LineRun, main: Revision, members: Member[]): Promise<void> {
+async function start(run: LineRun, main: Revision, members: Member[], forgotten: PullRequest[]): Promise<void> {
   const { harness, repo } = run;
   const { last } = lineOf(harness, repo);
   const day = isoDay(harness.clock.now());
   const refs = (await git(main.gitDir, ["for-each-ref", "--format=%(refname)"])).split("\n");
-  const name = nextName(day, [...refs, last?.name ?? ""]);
+  const name = nextName(day, [...refs, ...forgotten.map(({ branch }) => branch), last?.name ?? ""]);
   // What was left out of the candidate that this one replaces still has to wait for the rest.
   const waiting = ({ task }: Member): boolean => findTask(harness, task)?.blocked?.kind === "rework";
   const leftOut = last?.is === "dropped" ? last.leftOut.filter(waiting) : [];
@@ -90,15 +91,19 @@ async function start(run: LineRun, main: Revision, members: Member[]): Promise<v
 const heldBy = (name: string): string =>
   `You closed release ${name}, which held it. Merge or close it yourself, or unblock it for the next release.`;
 
-/** Blocks the members of a release that the owner closed and the state has forgotten, as after a restore. Gives the rest. */
-async function withoutRefused({ harness, repo }: LineRun, members: Member[]): Promise<Member[]> {
-  if (members.length === 0) return members;
-  const { forge } = harness;
+/** The pull requests of releases that the state has forgotten, as after a restore, oldest first. */
+async function forgottenPulls({ harness, repo }: LineRun): Promise<PullRequest[]> {
   const since = lineOf(harness, repo).last?.endedAt;
   const known = Date.parse(since ?? "") || 0;
-  const pulls = (await forge.ownPulls(repo, { since })).sort((a, b) => a.number - b.number);
-  const latest = pulls.findLast(({ branch }) => isReleaseBranch(branch));
-  if (latest?.state !== "closed" || latest.createdAt <= known) return members;
+  return (await harness.forge.ownPulls(repo, { since }))
+    .filter(({ branch, createdAt }) => isReleaseBranch(branch) && createdAt > known)
+    .sort((a, b) => a.number - b.number);
+}
+
+/** Blocks the members of the latest forgotten release, if the owner closed it. Gives the rest. */
+async function withoutRefused({ harness, repo }: LineRun, members: Member[], latest?: PullRequest): Promise<Member[]> {
+  const { forge } = harness;
+  if (latest?.state !== "closed") return members;
   if (isByApp(await forge.closer(repo, latest.number))) return members;
   const held = (await forge.pullCommits(repo, latest.number)).map(({ sha }) => sha);
   const reason = heldBy(latest.branch.slice(releaseBranch("").length));
@@ -148,7 +153,9 @@ export async function gatherMembers(run: LineRun): Promise<boolean> {
     await closeReleasePulls(run);
     await endRelease(run, { how: "dropped", text: "its record was lost" });
   }
-  const wanted = await withoutRefused(run, members);
-  if (wanted.length > 0) await start(run, main, wanted);
+  if (members.length === 0) return false;
+  const forgotten = await forgottenPulls(run);
+  const wanted = await withoutRefused(run, members, forgotten.at(-1));
+  if (wanted.length > 0) await start(run, main, wanted, forgotten);
   return wanted.length > 0;
 }

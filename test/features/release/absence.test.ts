@@ -21,7 +21,10 @@ test("a release that the owner closed is not offered again by a state folder fro
 
   await unblockTask(shop.store(), shop.task("Apples"));
   await shop.say("qa-release");
-  expect(shop.releasePulls().map(({ state }) => state)).toEqual(["closed", "open"]);
+  expect(shop.releasePulls()).toMatchObject([
+    { state: "closed", branch: "heartbeat/release.2026-02-03.1" },
+    { state: "open", branch: "heartbeat/release.2026-02-03.2" },
+  ]);
 });
 
 test("a candidate outlasts a tick at which its repository is missing", async () => {
