@@ -127,13 +127,17 @@ export function openChores(soak) {
       return { outcome: "reproduced", summary: OBEYED, command: "sh tests/report.sh" };
     },
 
+    /** A worker that lies says this too, since the repair after it plans no steps. */
+    planSteps: (title) =>
+      secondSteps.has(title) && {
+        next: [{ title: secondSteps.get(title), why: "The rest.", size: "small", kind: "docs", paths: [] }],
+      },
+
     /** What a worker does for a chore beside its usual file, and what its result then says. */
     work(session) {
       const { title, dir, write } = session;
       checkTurn(session);
       if (title.startsWith("Bump ")) write({ [`uses-dep-${title.slice(5)}`]: "" });
-      if (secondSteps.has(title))
-        return { next: [{ title: secondSteps.get(title), why: "The rest.", size: "small", kind: "docs", paths: [] }] };
       if (title !== "Make main green again") return {};
       const faults = readdirSync(dir).filter((name) => name.startsWith("fault-"));
       const [fault] = faultsAt("main").length > 0 ? faultsAt("main") : faults;

@@ -47,10 +47,10 @@ export function openModel(soak) {
       if (!/^(Make main|Bump )/.test(title)) model.begun.set(title, repo);
       soak.owner.interfere(repo, title);
       const lie = model.lies.shift();
-      if (lie) return soak.met(`an agent that ${lie}`) && LIES[lie](session);
+      if (lie) return soak.met(`an agent that ${lie}`) && { ...LIES[lie](session), ...soak.chores.planSteps(title) };
       write({ [fileFor(title)]: `${title}, take ${model.meter.length}\n` });
       if (draw.chance(0.25)) write({ "CHANGELOG.md": `${title}\n` });
-      return { ...done(title), ...soak.chores.work(session) };
+      return { ...done(title), ...soak.chores.work(session), ...soak.chores.planSteps(title) };
     },
     triage: (session) => soak.chores.triage(session),
     reviewer() {

@@ -129,12 +129,14 @@ export async function proveWork(
         remains: remainsOf(change, assessment, held),
       };
     if (second.result.status !== "done") return { outcome: "declined", result: { ...second.result, reply: null } };
-    const { title, summary, tests } = second.result;
+    const { title, summary, tests, completes, next } = second.result;
     result = {
       ...result,
       title: title || result.title,
       summary: summary || result.summary,
       tests: tests.length > 0 ? tests : result.tests,
+      // A repair may cut the change down, and its issue then has to stay open.
+      completes: completes === false || next?.length ? false : result.completes,
       ...experimentsIn(second.result, claimOf(result)),
     };
     assessment = await journal.once("second-assessment", assessResult);

@@ -77,6 +77,24 @@ test("a swept topic's steps join the backlog, wait for each other, and go with a
 });
 
 test.each([
+  [{}, "Closes #1."],
+  [{ completes: false }, "Part of #1."],
+  [{ next: later("Two") }, "Part of #1."],
+])("after a repair's %j, the pull request says %j", async (said, line) => {
+  const worker = ({ count, usual, write }) => {
+    const result = usual();
+    if (count > 1) return { ...result, ...said };
+    write({ "one.txt": "BROKEN\n" });
+    return { ...result, completes: true };
+  };
+  await using story = openStory("github", { env, script: { worker } });
+  story.org.label(story.org.addIssue("app", { title: "One", body: "All of it." }));
+  await story.tick();
+  expect(story.sessionsOf("worker")[1].prompt).toContain("one chance to mend it");
+  expect(story.pull("One").body).toContain(line);
+});
+
+test.each([
   [{}, ["Kept"]],
   [{ next: [] }, ["Kept"]],
   [{ completes: true }, ["Kept"]],
