@@ -6,7 +6,7 @@ import { refuseTask } from "../../../scripts/core/sources/requests/owner-tasks.t
 import { FORGES } from "../../support/org.ts";
 import { openPullStory, verdicts } from "../../support/pull-story.ts";
 import { scratch } from "../../support/scratch.ts";
-import { DAY, HOUR, topic } from "../../support/story.ts";
+import { DAY, ending, HOUR, topic } from "../../support/story.ts";
 
 const UNREVIEWED = { EVERY_PR_REVIEW: "off" };
 
@@ -225,6 +225,28 @@ test.each(FORGES)("a backup from before a review does not have that head reviewe
   const sessions = story.sessions.length;
 
   restore();
+  await story.act("pr-review");
+
+  expect([story.pull("Open").reviews.length, story.sessions.length]).toEqual([1, sessions]);
+  expect(story.task("Open").stage).toBe("reviewed");
+});
+
+test("nor does a backup from between its two reviewers", async () => {
+  await using story = openPullStory("local", { env: UNREVIEWED });
+  await story.ask("Open");
+  await story.act("dispatch");
+  const limit = ending({ ended: "unavailable", why: "limit", cause: "limit", until: story.clock.now() + HOUR });
+  story.script.reviewer = ({ tier, usual }) => (tier === "cheap" ? limit : usual());
+  await story.act("pr-review");
+  expect(story.pull("Open").reviews).toEqual([]);
+  const restore = backUp(story.org.stateDir);
+  story.clock.advance(2 * HOUR);
+  story.script.reviewer = ({ usual }) => usual();
+  await story.act("pr-review");
+  const sessions = story.sessions.length;
+
+  restore();
+  story.script.reviewer = () => ({ verdict: "revise", summary: "Not yet.", findings: [{ body: "It is unclear." }] });
   await story.act("pr-review");
 
   expect([story.pull("Open").reviews.length, story.sessions.length]).toEqual([1, sessions]);

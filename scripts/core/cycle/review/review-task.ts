@@ -96,15 +96,17 @@ export async function reviewTask(
     return (await sendBackStranded(harness, repo, found)) ?? MOVED_ON;
   const task = await withProof(harness, { repo, task: found, pull, main, ciNotes, journal }, main);
   const context = { repo, task, pull, main, ciNotes, journal };
-  const begun = journal.recall(["*-voice", "primary"]) || journal.recall(["*-voice", "light"]);
-  const posted = !begun && unheardVerdict(task, pull, await harness.forge.conversation(repo, pull.number));
+  const roles = ["primary", "light"] as const;
+  const seated = roles.filter((role) => panel[role]);
+  // Only the whole panel gives the same verdict again. A part of it may be from a backup, and the rest posted since.
+  const isDecided = seated.length > 0 && seated.every((role) => journal.recall(["*-voice", role]));
+  const posted = !isDecided && unheardVerdict(task, pull, await harness.forge.conversation(repo, pull.number));
   if (posted) {
     await follow(harness, repo, task, pull.number, posted);
     return { is: "reviewed", review: posted, already: true };
   }
 
   // Both run to their end, so that one's wait does not waste the other.
-  const roles = ["primary", "light"] as const;
   const settled = await Promise.allSettled(
     roles.map((role) => {
       const soul = panel[role];
