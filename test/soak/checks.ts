@@ -193,8 +193,11 @@ export function openChecks(soak, ceilings) {
   }
 
   function flatDisk(usage) {
-    const unfinished = taskFiles().filter(({ stage }) => !["shipped", "closed"].includes(stage));
-    const isOfNoTask = (name) => /^[0-9a-f]{8}\b/.test(name) && !unfinished.some(({ id }) => name.startsWith(id));
+    // `prune` comes once a day, and may not have seen a task that has just ended.
+    const current = taskFiles().filter(
+      ({ stage, movedAt }) => !["shipped", "closed"].includes(stage) || soak.clock.now() - Date.parse(movedAt) < DAY,
+    );
+    const isOfNoTask = (name) => /^[0-9a-f]{8}\b/.test(name) && !current.some(({ id }) => name.startsWith(id));
     const left = [
       ...[...namesIn(disk.tmp), ...namesIn("/tmp").filter((name) => name.startsWith("heartbeat-net-"))],
       ...[...namesIn(join(disk.cache, "tasks")), ...namesIn(join(disk.state, "journal"))].filter(isOfNoTask),

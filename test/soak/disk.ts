@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, rmSync, statfsSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, statfsSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { DAY } from "../../scripts/base/time/time.ts";
 
 export const MB = 2 ** 20;
 /** A file system of its own, which run.ts mounts, and which really fills up. */
@@ -33,6 +34,19 @@ export function openDisk() {
     empty() {
       spared = DISK.bytes;
       rmSync(ballast, { force: true });
+    },
+    /** What a mirror lends to clones expires by its folder's time, which the injected clock does not move. */
+    ageByADay() {
+      const lent = new Bun.Glob("*/mirrors/*/lent/*").scanSync({
+        cwd: DISK.path,
+        dot: true,
+        onlyFiles: false,
+        absolute: true,
+      });
+      for (const folder of lent) {
+        const earlier = new Date(statSync(folder).mtimeMs - DAY);
+        utimesSync(folder, earlier, earlier);
+      }
     },
     /** In kB. The history is what has to grow with the work done: the archive, the event log and the mirrors. */
     usage() {

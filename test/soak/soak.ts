@@ -208,6 +208,7 @@ export async function runSoak(options) {
       if (clock.now() < from + (report.usage.length + 1) * DAY) continue;
       report.usage.push({ ...soak.disk.usage(), pulls: checks.ourPulls().length });
       soak.log(`DISK ${JSON.stringify(report.usage.at(-1))}`);
+      soak.disk.ageByADay();
       checks.daily();
       options.onDay?.(report);
       if (clock.now() >= end && end < from + length + LONGEST_CALM && checks.isWorkLeft()) {
